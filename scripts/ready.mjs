@@ -1,0 +1,12 @@
+// Lets `npm start` and `npm test` work in a fresh clone: installs and builds, each only when it is out of date.
+import { execSync } from "node:child_process";
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+
+const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const newestIn = (folder) =>
+  Math.max(...readdirSync(folder, { recursive: true }).map((name) => modified(join(folder, name))));
+const run = (command) => execSync(command, { stdio: "inherit" });
+
+if (modified("node_modules/.package-lock.json") < modified("package-lock.json")) run("npm ci --include=dev");
+if (modified("dist/src/index.js") < Math.max(newestIn("src"), newestIn("migrations"))) run("npm run build");
