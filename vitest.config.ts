@@ -10,5 +10,11 @@ export default defineConfig({
       { find: /^taskport\/testing$/, replacement: source("src/testing/index.ts") },
     ],
   },
-  test: { include: ["test/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 60_000, maxWorkers: 2 },
+  test: {
+    include: ["test/**/*.test.ts"],
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    maxWorkers: 2,
+    globalSetup: "test/support/report-skips.ts",
+  },
 });
