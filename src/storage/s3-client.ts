@@ -1,0 +1,49 @@
+import { createHash } from "node:crypto";
+import { S3Client } from "@aws-sdk/client-s3";
+
+export interface S3Connection {
+  readonly s3Endpoint?: string;
+  readonly s3Region?: string;
+  readonly s3PathStyle: boolean;
+  /** Without a key, the SDK's own sources apply: AWS_* variables, a profile, the machine's role. */
+  readonly s3AccessKeyId?: string;
+  readonly s3SecretAccessKey?: string;
+}
+
+/** A client that S3, MinIO and Aliyun OSS all understand. It gives up on a request after three silent tries. */
+export function createS3Client(connection: S3Connection, silenceMs: number): S3Client {
+  const { s3AccessKeyId: accessKeyId, s3SecretAccessKey: secretAccessKey } = connection;
+  if (!accessKeyId !== !secretAccessKey) {
+    throw new Error("Set both TASKPORT_S3_ACCESS_KEY_ID and TASKPORT_S3_SECRET_ACCESS_KEY, or neither");
+  }
+  // With the SDK's 50 sockets, 50 slow downloads would keep every task from its files.
+  const agent = { maxSockets: Number.POSITIVE_INFINITY };
+  const client = new S3Client({
+    endpoint: connection.s3Endpoint,
+    region: connection.s3Region ?? process.env.AWS_REGION ?? "us-east-1",
+    forcePathStyle: connection.s3PathStyle,
+    credentials: accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey } : undefined,
+    // OSS has no x-amz-checksum headers, and refuses the aws-chunked bodies that come with them.
+    // The SHA-256 in the signature still covers every uploaded byte.
+    requestChecksumCalculation: "WHEN_REQUIRED",
+    responseChecksumValidation: "WHEN_REQUIRED",
+    // Otherwise each part of an upload opens a connection of its own, and waits a round trip.
+    expectContinueHeader: false,
+    maxAttempts: 3,
+    requestHandler: { connectionTimeout: silenceMs, socketTimeout: silenceMs, httpAgent: agent, httpsAgent: agent },
+  });
+  client.middlewareStack.add(
+    (next, { commandName }) =>
+      (args) => {
+        const { body, headers } = args.request as { body: string; headers: Record<string, string> };
+        // OSS and older MinIO refuse a batch delete without this header, which the SDK no longer sends.
+        if (commandName === "DeleteObjectsCommand")
+          headers["content-md5"] = createHash("md5").update(body).digest("base64");
+        // Without this one, OSS answers a range that passes the file's end with the whole file.
+        if (commandName === "GetObjectCommand") headers["x-oss-range-behavior"] = "standard";
+        return next(args);
+      },
+    { step: "build" },
+  );
+  return client;
+}
