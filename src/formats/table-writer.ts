@@ -13,11 +13,18 @@ export interface TableLayout<Row> {
   readonly zone: TimeZone;
   /** The zone of datetimes that arrive as a database's text, with no offset. */
   readonly storedZone: TimeZone;
-  /** xlsx: changes the sheet's header, widths or column styles before any row is written. */
+  /** xlsx: changes each sheet's header, widths or column styles, or inserts title rows, before any row is written. */
   restyle?(sheet: Worksheet): void;
 }
 
-/** How far a file has got. Plain JSON, so that a checkpoint can hold it. */
+/** The layout of a file whose rows are raw cells. */
+export interface CellLayout extends Pick<TableLayout<never>, "title" | "restyle"> {
+  readonly headers: readonly string[];
+}
+
+export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+
+/** How far a file has got. Plain JSON, so that a checkpoint can hold it. Keep it whole: a format adds its own fields. */
 export interface WritePosition {
   readonly rows: number;
 }
@@ -39,5 +46,5 @@ export interface TableWriter<Row> {
    */
   write(rows: readonly Row[]): Promise<Block>;
   /** The whole file, given the bytes of every block in order, in chunks of any size. */
-  assemble(blocks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncIterable<Uint8Array>;
+  assemble(blocks: Chunks): AsyncIterable<Uint8Array>;
 }

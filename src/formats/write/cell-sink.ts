@@ -1,0 +1,30 @@
+import type { WallTime } from "../../time/wall-time.js";
+import type { Localized } from "../locale.js";
+
+/** Takes the cells of a row, one call each. Calls stand in for cell objects, of which an export would make millions. */
+export interface CellSink {
+  blank(): void;
+  text(text: string): void;
+  /** A number in plain digits, none of which may be lost. */
+  digits(digits: string): void;
+  /** A number that a spreadsheet already held. */
+  float(value: number): void;
+  boolean(value: boolean): void;
+  date(midnight: WallTime): void;
+  datetime(wall: WallTime): void;
+  /** A spreadsheet error such as `#N/A`. */
+  error(code: string): void;
+}
+
+/** Gives the sink exactly one cell for a value that is not null. */
+export type ValueWriter = (value: unknown, sink: CellSink) => void;
+
+/** Why a value cannot be written. The row loop adds its row and column. */
+export class Unwritable extends Error {
+  constructor(
+    readonly text: Exclude<Localized, string> & { readonly zh: string },
+    readonly option?: string,
+  ) {
+    super(text.en);
+  }
+}

@@ -1,0 +1,111 @@
+import type { TimeZone } from "../../time/time-zone.js";
+import { DAY_MS, formatWallDate, formatWallTime, parseWallTime, type WallTime } from "../../time/wall-time.js";
+import { MARCH_1900, YEAR_10000 } from "../xlsx/serial-dates.js";
+import { type CellSink, Unwritable, type ValueWriter } from "./cell-sink.js";
+import { notA, shown } from "./refusals.js";
+
+const YEAR_0 = Date.parse("0000-01-01T00:00:00Z");
+const WITH_OFFSET = /^(.{10}[ T]\d\d:\d\d)(:[\d.]+)?(?:Z|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)$/;
+const MILLISECONDS_END = "2026-03-14 09:30:00.000".length;
+
+const inCalendar = (wall: WallTime): boolean => wall >= YEAR_0 && wall < YEAR_10000;
+
+/** `2026-03-14 09:30:00`, with milliseconds only if there are any. */
+export function wallTimeText(wall: WallTime): string {
+  const text = formatWallTime(wall);
+  return wall % 1000 === 0 ? text.slice(0, -4) : text;
+}
+
+/** The digits of a datetime's text past the millisecond, without trailing zeros. */
+function finerDigits(text: string): string {
+  return text.length > MILLISECONDS_END ? text.slice(MILLISECONDS_END).replace(/0+$/, "") : "";
+}
+
+function isoText(wall: WallTime, finer: string): string {
+  return (finer ? formatWallTime(wall) + finer : wallTimeText(wall)).replace(" ", "T");
+}
+
+function isoTextWithOffset(instant: number, offset: number, finer: string): string {
+  // ISO 8601 has no seconds in an offset, which local mean times had, and no fifth digit in a year.
+  if (offset === 0 || offset % 60_000 !== 0 || !inCalendar(instant + offset)) return `${isoText(instant, finer)}Z`;
+  return `${isoText(instant + offset, finer)}${offset < 0 ? "-" : "+"}${formatWallTime(Math.abs(offset)).slice(11, 16)}`;
+}
+
+/** A Date names a day only if it is a midnight, in UTC or in the database's zone, as drivers make them. */
+export function dateWriter(storedZone: TimeZone): ValueWriter {
+  const wallOf = (value: unknown): WallTime | undefined => {
+    if (typeof value === "string") return parseWallTime(value);
+    if (!(value instanceof Date) || Number.isNaN(value.getTime())) return undefined;
+    const instant = value.getTime();
+    if (instant % DAY_MS === 0) return instant;
+    const wall = storedZone.toWall(instant);
+    const midnight = Math.floor(wall / DAY_MS) * DAY_MS;
+    // Where daylight saving skips midnight, the day starts at 01:00.
+    return storedZone.toInstant(midnight) === instant ? midnight : wall;
+  };
+  return (value, sink) => {
+    const wall = wallOf(value);
+    if (wall === undefined || !inCalendar(wall)) throw notA(value, "a valid date", "有效的日期");
+    if (wall % DAY_MS !== 0 || (typeof value === "string" && finerDigits(value))) {
+      throw new Unwritable({
+        en: `${shown(value)} has a time of day, which a date column would lose; make the column a datetime`,
+        zh: `${shown(value)} 含有时间，日期列会将其丢失；请将该列设为 datetime`,
+      });
+    }
+    if (wall < MARCH_1900) sink.text(formatWallDate(wall));
+    else sink.date(wall);
+  };
+}
+
+export function datetimeWriter(zone: TimeZone, storedZone: TimeZone): ValueWriter {
+  const invalid = (value: unknown): Unwritable => notA(value, "a valid date and time", "有效的日期时间");
+
+  const writeInstant = (instant: number, finer: string, value: unknown, sink: CellSink): void => {
+    if (!inCalendar(instant)) throw invalid(value);
+    const wall = zone.toWall(instant);
+    const repeated = zone.fixedOffset === undefined && zone.instantsOf(wall).length > 1;
+    if (repeated || finer || !fitsDateCell(wall)) sink.text(isoTextWithOffset(instant, wall - instant, finer));
+    else sink.datetime(wall);
+  };
+
+  const writeStored = (wall: WallTime, text: string, sink: CellSink): void => {
+    const finer = finerDigits(text);
+    const [instant, other] = storedZone.instantsOf(wall);
+    if (instant !== undefined && other === undefined) writeInstant(instant, finer, text, sink);
+    else if (zone.name !== storedZone.name) throw unplaceable(text, storedZone, other !== undefined);
+    // The database doesn't say which instant it meant, so the file shows its clock time and claims no offset.
+    else if (finer || !fitsDateCell(wall)) sink.text(isoText(wall, finer));
+    else sink.datetime(wall);
+  };
+
+  const writeText = (text: string, sink: CellSink): void => {
+    const stored = parseWallTime(text);
+    if (stored !== undefined) {
+      writeStored(stored, text, sink);
+      return;
+    }
+    const [, start = "", seconds = ":00", sign, hours = "0", minutes = "0"] = WITH_OFFSET.exec(text) ?? [];
+    const wall = parseWallTime(start + seconds);
+    if (wall === undefined) throw invalid(text);
+    const offset = (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
+    writeInstant(wall - offset, finerDigits(start + seconds), text, sink);
+  };
+
+  return (value, sink) => {
+    if (value instanceof Date) writeInstant(value.getTime(), "", value, sink);
+    else if (typeof value === "string") writeText(value, sink);
+    else throw invalid(value);
+  };
+}
+
+const fitsDateCell = (wall: WallTime): boolean => wall >= MARCH_1900 && wall < YEAR_10000;
+
+function unplaceable(text: string, { name }: TimeZone, repeated: boolean): Unwritable {
+  return new Unwritable(
+    {
+      en: `clocks in ${name} ${repeated ? "showed" : "skipped"} ${text}${repeated ? " twice" : ""}, so it cannot be moved to another zone; export with timezone ${name} to get it as stored`,
+      zh: `${text} 在 ${name} 因夏令时${repeated ? "出现两次" : "并不存在"}，无法换算到其他时区；将 timezone 设为 ${name} 可按原值导出`,
+    },
+    "timezone",
+  );
+}

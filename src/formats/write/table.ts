@@ -1,0 +1,90 @@
+import { createHash } from "node:crypto";
+import type { Cell } from "../cells.js";
+import { type Column, type ColumnType, titleOf } from "../columns.js";
+import { FormatError } from "../format-error.js";
+import type { CellLayout, TableLayout } from "../table-writer.js";
+import { type CellSink, Unwritable, type ValueWriter } from "./cell-sink.js";
+import { labelsOf, valueWriter, writeRawCell } from "./values.js";
+
+export interface TableColumn<Row> {
+  readonly key: string;
+  readonly title: string;
+  readonly width: number | undefined;
+  /** Undefined for raw cells, each of which has its own type. */
+  readonly holds: ColumnType | undefined;
+  readonly labels: readonly string[];
+  readonly read: (row: Row) => unknown;
+  readonly write: ValueWriter;
+}
+
+/** A layout made ready for writing, in no particular format. */
+export interface Table<Row> {
+  readonly title: string;
+  readonly columns: readonly TableColumn<Row>[];
+  readonly restyle: TableLayout<Row>["restyle"];
+  /** All that decides which cells a row gives, as JSON. */
+  readonly identity: unknown;
+}
+
+/** Raise it when rows are written differently, so that no file mixes blocks of two releases. */
+const BLOCK_FORMAT = 1;
+
+export function typedTable<Row>(layout: TableLayout<Row>): Table<Row> {
+  const { locale } = layout;
+  const columns = layout.columns.map((column) => ({
+    key: column.key,
+    title: titleOf(column, locale),
+    width: column.width,
+    holds: column,
+    labels: [...labelsOf(column, locale).values()],
+    read: column.value?.bind(column) ?? fieldReader(column),
+    write: valueWriter(column, layout),
+  }));
+  const described = layout.columns.map((column) => [column, column.value?.toString()]);
+  const identity = [described, locale, layout.zone.name, layout.storedZone.name];
+  return { title: layout.title, columns, restyle: layout.restyle?.bind(layout), identity };
+}
+
+export function rawTable(layout: CellLayout): Table<readonly Cell[]> {
+  const columns = layout.headers.map((title, index) => ({
+    key: String(index),
+    title,
+    width: undefined,
+    holds: undefined,
+    labels: [],
+    read: (row: readonly Cell[]) => row[index],
+    write: writeRawCell,
+  }));
+  return { title: layout.title, columns, restyle: layout.restyle?.bind(layout), identity: layout.headers };
+}
+
+function fieldReader<Row>(column: Column<Row>): (row: Row) => unknown {
+  const field = column.field ?? (column.key as keyof Row & string);
+  return (row) => {
+    const value = row[field];
+    if (value !== undefined || field in (row as object)) return value;
+    throw new Unwritable({ en: `the row has no field "${field}"`, zh: `该行没有字段“${field}”` });
+  };
+}
+
+/** Gives the sink one cell for each column. `rowNumber` counts the table's rows from 1, without headers. */
+export function writeCells<Row>({ columns }: Table<Row>, row: Row, rowNumber: number, sink: CellSink): void {
+  for (const column of columns) {
+    try {
+      const value = column.read(row);
+      if (value === null || value === undefined) sink.blank();
+      else column.write(value, sink);
+    } catch (error) {
+      if (!(error instanceof Unwritable)) throw error;
+      const en = `Row ${rowNumber}, column "${column.title}": ${error.text.en}.`;
+      throw new FormatError({ en, zh: `第 ${rowNumber} 行“${column.title}”列：${error.text.zh}。` }, error.option);
+    }
+  }
+}
+
+export function fingerprintOf(...facts: unknown[]): string {
+  return createHash("sha256")
+    .update(JSON.stringify([BLOCK_FORMAT, ...facts]))
+    .digest("hex")
+    .slice(0, 32);
+}

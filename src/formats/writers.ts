@@ -1,0 +1,54 @@
+import type { Cell } from "./cells.js";
+import type { Column, FileType } from "./columns.js";
+import { CsvWriter, csvHeader } from "./csv/csv-writer.js";
+import { type Locale, localize } from "./locale.js";
+import type { CellLayout, TableLayout, TableWriter, WritePosition } from "./table-writer.js";
+import { rawTable, type Table, typedTable } from "./write/table.js";
+
+/** A writer of typed rows. With a block's `position`, it goes on after that block. */
+export async function createWriter<Row>(
+  fileType: FileType,
+  layout: TableLayout<Row>,
+  position?: WritePosition,
+): Promise<TableWriter<Row>> {
+  return writerOf(fileType, typedTable(layout), position);
+}
+
+/** A writer of cells as a file held them, each with its own type. A row shorter than the header ends in blanks. */
+export async function createCellWriter(
+  fileType: FileType,
+  layout: CellLayout,
+  position?: WritePosition,
+): Promise<TableWriter<readonly Cell[]>> {
+  return writerOf(fileType, rawTable(layout), position);
+}
+
+/** An empty file to fill in and import. It leaves out the columns that an import ignores. */
+export async function writeTemplate<Row>(fileType: FileType, layout: TableLayout<Row>): Promise<Buffer> {
+  const columns = layout.columns.filter((column) => !column.exportOnly);
+  const table = withColumns(typedTable({ ...layout, columns }));
+  if (fileType === "csv") return csvHeader(table);
+  const { xlsxTemplate } = await import("./xlsx/xlsx-template.js");
+  const notes = columns.map((column) => noteOn(column, layout.locale));
+  return xlsxTemplate(table, notes);
+}
+
+async function writerOf<Row>(
+  fileType: FileType,
+  table: Table<Row>,
+  position?: WritePosition,
+): Promise<TableWriter<Row>> {
+  if (fileType === "csv") return new CsvWriter(withColumns(table), position);
+  const { XlsxWriter } = await import("./xlsx/xlsx-writer.js");
+  return XlsxWriter.create(withColumns(table), position);
+}
+
+function withColumns<Row>(table: Table<Row>): Table<Row> {
+  if (table.columns.length === 0) throw new RangeError("A file needs at least one column");
+  return table;
+}
+
+function noteOn<Row>({ required, note }: Column<Row>, locale: Locale): string {
+  const lines = [required ? { en: "Required", zh: "必填" } : undefined, note];
+  return lines.flatMap((line) => (line ? [localize(line, locale)] : [])).join("\n");
+}

@@ -1,0 +1,55 @@
+import type { ColumnType } from "../columns.js";
+import type { TableColumn } from "../write/table.js";
+
+export const NUMBER_FORMATS = {
+  text: "@",
+  number: "General",
+  date: "yyyy-mm-dd",
+  datetime: "yyyy-mm-dd hh:mm:ss",
+} as const;
+
+export type CellKind = keyof typeof NUMBER_FORMATS;
+
+/** The kind of cell that a column's own number format is meant for. */
+export function cellKindOf(holds: ColumnType | undefined): CellKind {
+  if (holds === undefined || holds.type === "integer" || holds.type === "decimal") return "number";
+  return holds.type === "date" || holds.type === "datetime" ? holds.type : "text";
+}
+
+/** Number columns never get General, which shows 12 digits or more in scientific notation. */
+export function numberFormatOf(holds: ColumnType | undefined): string {
+  if (holds?.type === "integer") return "0";
+  if (holds?.type !== "decimal") return NUMBER_FORMATS[cellKindOf(holds)];
+  if (holds.scale === undefined) return `0.0${"#".repeat(14)}`;
+  return holds.scale === 0 ? "0" : `0.${"0".repeat(Math.min(holds.scale, 30))}`;
+}
+
+const MAX_WIDTH = 50;
+/** Room for bold letters and the filter's button. */
+const HEADER_MARGIN = 4;
+const WIDE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\u3000-\u303F\uFF01-\uFF60]/gu;
+
+const textWidth = (text: string): number => text.length + (text.match(WIDE)?.length ?? 0);
+
+export function widthOf<Row>(column: TableColumn<Row>): number {
+  return column.width ?? Math.min(MAX_WIDTH, Math.max(textWidth(column.title) + HEADER_MARGIN, valueWidth(column) + 2));
+}
+
+/** Errs on the wide side, since a number or a date that doesn't fit shows as ####. */
+function valueWidth<Row>({ holds, labels }: TableColumn<Row>): number {
+  switch (holds?.type) {
+    case "text":
+      return Math.min(holds.maxLength ?? 20, 36);
+    case "integer":
+      return holds.max === undefined ? 16 : Math.max(String(holds.max).length, String(holds.min ?? 0).length, 8);
+    case "decimal":
+      return Math.min(holds.precision ?? 15, 15 + (holds.scale ?? 0)) + 2;
+    case "date":
+      return NUMBER_FORMATS.date.length;
+    case "boolean":
+    case "enum":
+      return labels.reduce((widest, label) => Math.max(widest, textWidth(label)), 0);
+    default:
+      return NUMBER_FORMATS.datetime.length;
+  }
+}

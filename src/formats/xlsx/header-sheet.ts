@@ -1,0 +1,70 @@
+import type { Workbook, Worksheet } from "exceljs";
+import { FormatError } from "../format-error.js";
+import type { Table } from "../write/table.js";
+import { NUMBER_FORMATS, numberFormatOf, widthOf } from "./column-looks.js";
+import { escapeCellText } from "./escapes.js";
+import { sheetName } from "./sheet-names.js";
+
+export const MAX_SHEET_ROWS = 1_048_576;
+const MAX_SHEET_COLUMNS = 16_384;
+
+/** Adds a sheet with all that comes before the rows. Its last row is the header. */
+export function addHeaderSheet<Row>(workbook: Workbook, table: Table<Row>): Worksheet {
+  const { columns } = table;
+  if (columns.length > MAX_SHEET_COLUMNS) {
+    throw new FormatError(
+      {
+        en: `There are ${columns.length} columns, and an xlsx sheet holds at most 16,384; export as csv instead.`,
+        zh: `共有 ${columns.length} 列，而 xlsx 工作表最多容纳 16,384 列；请改为导出 csv。`,
+      },
+      "fileType",
+    );
+  }
+  const frozen = { state: "frozen" as const, ySplit: 1 };
+  const sheet = workbook.addWorksheet(sheetName(table.title, 0), { views: [frozen] });
+  sheet.columns = columns.map((column) => ({
+    key: column.key,
+    width: widthOf(column),
+    style: { numFmt: numberFormatOf(column.holds) },
+  }));
+  sheet.addRow(columns.map(({ title }) => escapeCellText(title))).eachCell((cell) => {
+    cell.style = { numFmt: NUMBER_FORMATS.text, font: { name: "Calibri", family: 2, size: 11, bold: true } };
+  });
+  const filter = { from: { row: 1, column: 1 }, to: { row: 1, column: columns.length } };
+  sheet.autoFilter = filter;
+
+  if (table.restyle) {
+    restyle(sheet, table);
+    // These follow the header down past any title rows, unless `restyle` replaced them with its own.
+    frozen.ySplit = filter.from.row = filter.to.row = sheet.rowCount;
+  }
+  return sheet;
+}
+
+function restyle<Row>(sheet: Worksheet, table: Table<Row>): void {
+  const sheetCount = sheet.workbook.worksheets.length;
+  const result: unknown = table.restyle?.(sheet);
+  if (result instanceof Promise) {
+    result.catch(() => {});
+    throw refused("must not be async", "不能是异步函数");
+  }
+  if (sheet.workbook.worksheets.length !== sheetCount) {
+    throw refused("must not add or remove sheets", "不能增删工作表");
+  }
+  if (sheet.workbook.properties.date1904) throw refused("must not switch to 1904 dates", "不能改用 1904 日期系统");
+  if (sheet.getTables().length > 0) throw refused("must not add a table", "不能添加表格");
+  if (table.columns.some(({ key }, index) => sheet.getColumn(index + 1).key !== key)) {
+    throw refused("must not insert, remove or move columns", "不能插入、删除或移动列");
+  }
+  const lastRow = sheet.lastRow;
+  if (table.columns.some((_, index) => (lastRow?.findCell(index + 1)?.value ?? null) === null)) {
+    throw refused(
+      "must leave the header as the last row; put titles above it, and style the data through its columns",
+      "必须让表头保持为最后一行；标题请放在表头之上，数据的样式请通过列来设置",
+    );
+  }
+}
+
+export function refused(en: string, zh: string): FormatError {
+  return new FormatError({ en: `The handler's restyle ${en}.`, zh: `处理器的 restyle ${zh}。` });
+}

@@ -1,0 +1,57 @@
+import type { Worksheet } from "exceljs";
+import type { Table } from "../write/table.js";
+import { type CellKind, cellKindOf, NUMBER_FORMATS } from "./column-looks.js";
+import { addHeaderSheet } from "./header-sheet.js";
+import { sheetName } from "./sheet-names.js";
+import type { ColumnStyles } from "./sheet-rows.js";
+import { newWorkbook, type Parts, startRendering, type WorkbookRendering } from "./workbook-parts.js";
+
+/** A workbook with everything but its rows. */
+export interface WorkbookFrame {
+  readonly parts: Parts;
+  /** The path of each sheet among the parts. */
+  readonly sheetPaths: readonly string[];
+  /** The rows above the data on each sheet: the header and any titles. */
+  readonly headerRows: number;
+  readonly styles: readonly ColumnStyles[];
+  /** How the sheets look, as JSON. It leaves out title rows' text, which may well hold today's date. */
+  readonly looks: unknown;
+}
+
+export async function buildFrame<Row>(table: Table<Row>, sheetCount: number): Promise<WorkbookFrame> {
+  const workbook = newWorkbook();
+  const first = addHeaderSheet(workbook, table);
+  const title = first.name;
+  // Every sheet starts under the same name, or the one that `restyle` gives it, so each makes way for the next.
+  for (let index = 1, last = first; index < sheetCount; index++) {
+    last.name = `unnamed sheet ${index}`;
+    last = addHeaderSheet(workbook, table);
+  }
+  for (const [index, sheet] of [...workbook.worksheets.entries()].reverse()) sheet.name = sheetName(title, index);
+
+  const rendering = startRendering(workbook);
+  const styles = table.columns.map(({ holds }, index) => columnStyles(first, index, cellKindOf(holds), rendering));
+  const parts = await rendering.parts();
+  const widths = first.columns.map(({ width, hidden }) => [width, hidden]);
+  return {
+    parts,
+    sheetPaths: workbook.worksheets.map(({ id }) => `xl/worksheets/sheet${id}.xml`),
+    headerRows: first.rowCount,
+    styles,
+    looks: [first.rowCount, first.lastRow?.values, widths, styles, parts.get("xl/styles.xml")],
+  };
+}
+
+/** A cell of another kind than its column's, such as a long id written as text, differs only in its number format. */
+function columnStyles(sheet: Worksheet, index: number, own: CellKind, rendering: WorkbookRendering): ColumnStyles {
+  const { letter, style } = sheet.getColumn(index + 1);
+  const styleFor = (kind: CellKind): number =>
+    rendering.addStyle(kind === own ? style : { ...style, numFmt: NUMBER_FORMATS[kind] });
+  return {
+    letters: letter,
+    text: styleFor("text"),
+    number: styleFor("number"),
+    date: styleFor("date"),
+    datetime: styleFor("datetime"),
+  };
+}
