@@ -2,6 +2,7 @@ import { appendFileSync, existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { expect, inject } from "vitest";
 import { findProgram, type Program } from "./programs.js";
+import { canMountSmallDisk } from "./small-disk.js";
 
 export { program } from "./programs.js";
 
@@ -11,7 +12,7 @@ export const SPREADSHEETS = fileURLToPath(new URL("../../../shared/spreadsheets"
 const SERVERS = { mysql: "TEST_MYSQL_URL", mariadb: "TEST_MARIADB_URL", s3: "TEST_S3_URL" } as const;
 
 export type Server = keyof typeof SERVERS;
-export type Need = Server | Exclude<Program, "python3"> | "openpyxl" | "spreadsheets";
+export type Need = Server | Exclude<Program, "python3"> | "openpyxl" | "spreadsheets" | "small-disk";
 
 const isServer = (need: Need): need is Server => need in SERVERS;
 
@@ -19,6 +20,7 @@ const isServer = (need: Need): need is Server => need in SERVERS;
 function wantOf(need: Need): string | undefined {
   if (isServer(need)) return process.env[SERVERS[need]] ? undefined : `a server at ${SERVERS[need]}`;
   if (need === "spreadsheets") return existsSync(SPREADSHEETS) ? undefined : "the folder ../shared/spreadsheets";
+  if (need === "small-disk") return canMountSmallDisk() ? undefined : "the right to mount a tmpfs with unshare";
   if (need === "openpyxl") return findProgram("python3") ? undefined : "a python3 with openpyxl";
   return findProgram(need) ? undefined : `${need} on PATH`;
 }

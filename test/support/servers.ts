@@ -1,0 +1,110 @@
+// Real servers of a test's own. Nothing here imports vitest, so that scripts and benchmarks can use it too.
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { createConnection } from "mysql2/promise";
+import { program } from "./programs.js";
+import { freePort, type Recipe, ServerProcess } from "./server-process.js";
+
+export type { ServerProcess } from "./server-process.js";
+
+export interface DatabaseOptions {
+  /** Syncs the log at every commit, as in production: for benchmarks, and for tests that kill the server. */
+  readonly durable?: boolean;
+}
+
+const run = promisify(execFile);
+
+async function fetchOk(url: string): Promise<void> {
+  const response = await fetch(url, { signal: AbortSignal.timeout(5000) });
+  await response.arrayBuffer();
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+}
+
+/** The options that both servers, and their installers, must get first. They run as root only when told to. */
+const dataOptions = (folder: string): string[] => [
+  "--no-defaults",
+  `--datadir=${join(folder, "data")}`,
+  ...(process.getuid?.() === 0 ? ["--user=root"] : []),
+];
+
+async function databaseRecipe(
+  command: string,
+  folder: string,
+  extra: string[],
+  { durable }: DatabaseOptions,
+): Promise<Recipe> {
+  const port = await freePort();
+  const url = `mysql://root@127.0.0.1:${port}`;
+  const args = [
+    ...dataOptions(folder),
+    "--bind-address=127.0.0.1",
+    `--port=${port}`,
+    `--socket=${join(folder, "socket")}`,
+    `--pid-file=${join(folder, "pid")}`,
+    "--max-connections=1000",
+    "--skip-log-bin",
+    `--innodb-buffer-pool-size=${durable ? "2G" : "512M"}`,
+    ...(durable
+      ? []
+      : ["--innodb-flush-log-at-trx-commit=2", "--innodb-doublewrite=0", "--innodb-flush-method=nosync"]),
+    ...extra,
+  ];
+  return { url, command, args, probe: async () => (await createConnection(url)).end() };
+}
+
+/** Its `url` is `mysql://root@127.0.0.1:PORT`. Needs `mysqld`. */
+export function startMysql(options: DatabaseOptions = {}): Promise<ServerProcess> {
+  return ServerProcess.launch(async (folder) => {
+    const mysqld = program("mysqld");
+    await run(mysqld, [...dataOptions(folder), "--initialize-insecure", "--innodb-flush-method=nosync"]);
+    const redoLog = options.durable ? ["--innodb-redo-log-capacity=1G"] : [];
+    return databaseRecipe(mysqld, folder, ["--mysqlx=OFF", ...redoLog], options);
+  });
+}
+
+/** Its `url` is `mysql://root@127.0.0.1:PORT`. Needs `mariadbd`. */
+export function startMariadb(options: DatabaseOptions = {}): Promise<ServerProcess> {
+  return ServerProcess.launch(async (folder) => {
+    await run(program("mariadb-install-db"), [
+      ...dataOptions(folder),
+      "--auth-root-authentication-method=normal",
+      "--skip-test-db",
+    ]);
+    return databaseRecipe(program("mariadbd"), folder, [], options);
+  });
+}
+
+/** Its `url` is `http://KEY:SECRET@127.0.0.1:PORT`, as `createBucket` takes it. Needs `minio`. */
+export function startMinio(): Promise<ServerProcess> {
+  return ServerProcess.launch(async (folder) => {
+    const address = `127.0.0.1:${await freePort()}`;
+    const [key, secret] = ["taskport", "taskport-test"];
+    return {
+      url: `http://${key}:${secret}@${address}`,
+      command: program("minio"),
+      args: ["server", join(folder, "data"), "--address", address, "--certs-dir", join(folder, "certs")],
+      env: { MINIO_ROOT_USER: key, MINIO_ROOT_PASSWORD: secret, MINIO_BROWSER: "off", MINIO_UPDATE: "off" },
+      probe: () => fetchOk(`http://${address}/minio/health/cluster`),
+    };
+  });
+}
+
+/** Its `url` is `smtp://127.0.0.1:PORT`, and `GET {apiUrl}/messages` lists the mail. Needs `mailpit`. */
+export async function startMailpit(): Promise<ServerProcess & { readonly apiUrl: string }> {
+  const [smtp, http] = (await Promise.all([freePort(), freePort()])).map((port) => `127.0.0.1:${port}`);
+  const apiUrl = `http://${http}/api/v1`;
+  const server = await ServerProcess.launch(async (folder) => ({
+    url: `smtp://${smtp}`,
+    command: program("mailpit"),
+    args: [
+      `--smtp=${smtp}`,
+      `--listen=${http}`,
+      `--database=${join(folder, "mail.db")}`,
+      "--smtp-disable-rdns",
+      "--disable-version-check",
+    ],
+    probe: () => fetchOk(`http://${http}/readyz`),
+  }));
+  return Object.assign(server, { apiUrl });
+}

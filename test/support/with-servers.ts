@@ -1,0 +1,41 @@
+// Runs a command with TEST_MYSQL_URL, TEST_MARIADB_URL and TEST_S3_URL set, starting a server for each that isn't.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { type ServerProcess, startMariadb, startMinio, startMysql } from "./servers.js";
+
+const argv = process.argv.slice(2);
+const durable = argv[0] === "--durable";
+const [command, ...args] = argv.slice(durable ? 1 : 0);
+if (!command) {
+  console.error("Usage: npm run with-servers -- [--durable] COMMAND [ARGUMENT]...");
+  process.exit(2);
+}
+
+const interrupt = new AbortController();
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interrupt.abort());
+
+const starters = {
+  TEST_MYSQL_URL: () => startMysql({ durable }),
+  TEST_MARIADB_URL: () => startMariadb({ durable }),
+  TEST_S3_URL: startMinio,
+};
+const servers: ServerProcess[] = [];
+const starting = Object.entries(starters).map(async ([variable, start]) => {
+  if (process.env[variable]) return;
+  const server = await start();
+  servers.push(server);
+  process.env[variable] = server.url;
+});
+
+try {
+  await Promise.all(starting);
+  interrupt.signal.throwIfAborted();
+  const [code] = await once(spawn(command, args, { stdio: "inherit", signal: interrupt.signal }), "exit");
+  process.exitCode = code ?? 1;
+} catch (error) {
+  console.error(interrupt.signal.aborted ? "Interrupted" : (error as Error).message);
+  process.exitCode = 1;
+} finally {
+  await Promise.allSettled(starting);
+  await Promise.all(servers.map((server) => server.remove()));
+}
