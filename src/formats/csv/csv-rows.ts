@@ -1,16 +1,19 @@
-import { formatWallDate, type WallTime } from "../../time/wall-time.js";
-import { ByteBuffer } from "../write/byte-buffer.js";
+import { DAY_MS, formatWallDate, type WallTime } from "../../time/wall-time.js";
+import { ByteBuffer, SpecialCharacters } from "../write/byte-buffer.js";
 import { type CellSink, Unwritable } from "../write/cell-sink.js";
-import { wallTimeText } from "../write/dates.js";
 import { decimalDigits } from "../write/numbers.js";
 import { escapeFormula } from "./formula-escape.js";
 
 /** Semicolons and tabs are quoted too: a spreadsheet that splits on them could find a formula inside a field. */
-const NEEDS_QUOTES = /[",;\t\r\n]/;
-const NEEDS_CARE = /[",;\t\r\n\uD800-\uDFFF]/;
+const QUOTED = '",;\t\r\n';
+const NEEDS_QUOTES = new RegExp(`[${QUOTED}]`);
+const SPECIAL = new SpecialCharacters(QUOTED);
 const LONE_SURROGATE = /\p{Surrogate}/u;
 const COMMA = 0x2c;
 const QUOTE = 0x22;
+const SPACE = 0x20;
+const COLON = 0x3a;
+const POINT = 0x2e;
 
 /** Writes cells as lines of csv. */
 export class CsvRows implements CellSink {
@@ -28,7 +31,7 @@ export class CsvRows implements CellSink {
     const { out } = this;
     out.length--; // the last field's comma
     // Readers skip an empty line, so a row of one empty field is quoted.
-    out.text(out.length === this.lineStart ? '""\r\n' : "\r\n");
+    out.ascii(out.length === this.lineStart ? '""\r\n' : "\r\n");
     this.lineStart = out.length;
   }
 
@@ -38,8 +41,8 @@ export class CsvRows implements CellSink {
 
   text(text: string): void {
     const escaped = escapeFormula(text);
-    if (NEEDS_CARE.test(escaped)) this.carefulField(escaped);
-    else this.field(escaped);
+    if (!this.out.plainText(escaped, SPECIAL)) this.specialText(escaped);
+    this.out.byte(COMMA);
   }
 
   digits(digits: string): void {
@@ -60,19 +63,32 @@ export class CsvRows implements CellSink {
   }
 
   datetime(wall: WallTime): void {
-    this.field(wallTimeText(wall));
+    const { out } = this;
+    const ms = (wall - Math.floor(wall / DAY_MS) * DAY_MS) | 0;
+    // Digit by digit, since building the string takes as long as five other fields.
+    out.ascii(formatWallDate(wall));
+    this.timePart(SPACE, ms / 3_600_000, 2);
+    this.timePart(COLON, (ms % 3_600_000) / 60_000, 2);
+    this.timePart(COLON, (ms % 60_000) / 1000, 2);
+    if (ms % 1000 !== 0) this.timePart(POINT, ms % 1000, 3);
+    out.byte(COMMA);
   }
 
   error(code: string): void {
     this.text(code);
   }
 
+  private timePart(separator: number, value: number, digits: number): void {
+    this.out.byte(separator);
+    this.out.padded(Math.floor(value), digits);
+  }
+
   private field(text: string): void {
-    this.out.text(text);
+    this.out.ascii(text);
     this.out.byte(COMMA);
   }
 
-  private carefulField(text: string): void {
+  private specialText(text: string): void {
     if (LONE_SURROGATE.test(text)) {
       throw new Unwritable({
         en: "the text has half of a Unicode character (a lone surrogate), which csv cannot hold; export as xlsx instead",
@@ -83,6 +99,5 @@ export class CsvRows implements CellSink {
     if (quoted) this.out.byte(QUOTE);
     this.out.text(text.replaceAll('"', '""'));
     if (quoted) this.out.byte(QUOTE);
-    this.out.byte(COMMA);
   }
 }

@@ -1,12 +1,15 @@
 /** What makes a spreadsheet run a csv field (OWASP's list), and the apostrophe, so that escaping can be undone. */
-const ESCAPED_STARTS = new Set(Array.from("=+-@\t\r\n＝＋－＠'", (character) => character.charCodeAt(0)));
+const ESCAPED_STARTS = "=+-@\t\r\n＝＋－＠'";
+/** By character code. Every text cell is looked up, and a Set takes several times as long. */
+const IS_ESCAPED = new Uint8Array(0x10000);
+for (const character of ESCAPED_STARTS) IS_ESCAPED[character.charCodeAt(0)] = 1;
 
 /** Puts an apostrophe before text that a spreadsheet would run as a formula. */
 export function escapeFormula(text: string): string {
-  return ESCAPED_STARTS.has(text.charCodeAt(0)) ? `'${text}` : text;
+  return text !== "" && IS_ESCAPED[text.charCodeAt(0)] === 1 ? `'${text}` : text;
 }
 
 /** The exact reverse of `escapeFormula`. An apostrophe that it could not have added, as in `'t Hooft`, stays. */
 export function unescapeFormula(text: string): string {
-  return text.startsWith("'") && ESCAPED_STARTS.has(text.charCodeAt(1)) ? text.slice(1) : text;
+  return text.startsWith("'") && IS_ESCAPED[text.charCodeAt(1)] === 1 ? text.slice(1) : text;
 }

@@ -41,7 +41,7 @@ export function typedTable<Row>(layout: TableLayout<Row>): Table<Row> {
     write: valueWriter(column, layout),
   }));
   const described = layout.columns.map((column) => [column, column.value?.toString()]);
-  const identity = [described, locale, layout.zone.name, layout.storedZone.name];
+  const identity = [layout.title, described, locale, layout.zone.name, layout.storedZone.name];
   return { title: layout.title, columns, restyle: layout.restyle?.bind(layout), identity };
 }
 

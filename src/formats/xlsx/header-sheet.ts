@@ -4,6 +4,7 @@ import type { Table } from "../write/table.js";
 import { NUMBER_FORMATS, numberFormatOf, widthOf } from "./column-looks.js";
 import { escapeCellText } from "./escapes.js";
 import { sheetName } from "./sheet-names.js";
+import { newWorkbook } from "./workbook-parts.js";
 
 export const MAX_SHEET_ROWS = 1_048_576;
 const MAX_SHEET_COLUMNS = 16_384;
@@ -43,6 +44,7 @@ export function addHeaderSheet<Row>(workbook: Workbook, table: Table<Row>): Work
 
 function restyle<Row>(sheet: Worksheet, table: Table<Row>): void {
   const sheetCount = sheet.workbook.worksheets.length;
+  allowAbsentColumns(sheet);
   const result: unknown = table.restyle?.(sheet);
   if (result instanceof Promise) {
     result.catch(() => {});
@@ -56,6 +58,11 @@ function restyle<Row>(sheet: Worksheet, table: Table<Row>): void {
   if (table.columns.some(({ key }, index) => sheet.getColumn(index + 1).key !== key)) {
     throw refused("must not insert, remove or move columns", "不能插入、删除或移动列");
   }
+  // Assigning a column's whole `style` drops its number format, without which a date shows as a number.
+  for (const [index, { holds }] of table.columns.entries()) {
+    const column = sheet.getColumn(index + 1);
+    column.style = { ...column.style, numFmt: column.numFmt ?? numberFormatOf(holds) };
+  }
   const lastRow = sheet.lastRow;
   if (table.columns.some((_, index) => (lastRow?.findCell(index + 1)?.value ?? null) === null)) {
     throw refused(
@@ -63,6 +70,15 @@ function restyle<Row>(sheet: Worksheet, table: Table<Row>): void {
       "必须让表头保持为最后一行；标题请放在表头之上，数据的样式请通过列来设置",
     );
   }
+}
+
+/** A caller may leave out a column that `restyle` asks for by key. It then gets one that is on no sheet of ours. */
+function allowAbsentColumns(sheet: Worksheet): void {
+  const getColumn = sheet.getColumn.bind(sheet);
+  sheet.getColumn = (id) =>
+    typeof id === "number" || sheet.getColumnKey(id) || /^[A-Z]{1,3}$/.test(id)
+      ? getColumn(id)
+      : newWorkbook().addWorksheet().getColumn(1);
 }
 
 export function refused(en: string, zh: string): FormatError {

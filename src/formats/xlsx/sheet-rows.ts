@@ -1,5 +1,5 @@
 import type { WallTime } from "../../time/wall-time.js";
-import { ByteBuffer, Snippet } from "../write/byte-buffer.js";
+import { ByteBuffer, Snippet, SpecialCharacters } from "../write/byte-buffer.js";
 import { type CellSink, Unwritable } from "../write/cell-sink.js";
 import { wallTimeText } from "../write/dates.js";
 import { escapeCellText } from "./escapes.js";
@@ -24,8 +24,10 @@ const MAX_DIGITS = 15;
 const MAX_DECIMALS = 30;
 /** Any other code in an error cell makes Excel repair the file. */
 const ERROR_CODES = new Set(["#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A"]);
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that XML forbids
-const NEEDS_CARE = /[&<>\0-\x1F\uD800-\uDFFF\uFFFE\uFFFF]|_x/;
+const SPACE = 0x20;
+const POINT = 0x2e;
+/** An underscore may start what looks like an escape. */
+const SPECIAL = new SpecialCharacters("&<>_\\0-\\x1F");
 
 const ROW_START = new Snippet('<row r="');
 const ROW_OPEN = new Snippet('">');
@@ -56,6 +58,12 @@ function fitsNumberCell(digits: string): boolean {
   return (whole + decimals).replace(/^-?0*/, "").length <= MAX_DIGITS;
 }
 
+function digitCount(whole: number): number {
+  let count = 1;
+  for (let limit = 10; whole >= limit; limit *= 10) count++;
+  return count;
+}
+
 function escapeXml(text: string): string {
   return escapeCellText(text).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
@@ -64,7 +72,9 @@ function escapeXml(text: string): string {
 export class SheetRows implements CellSink {
   private readonly columns: readonly CellTags[];
   private out = new ByteBuffer();
-  private rowNumber = "";
+  /** Where the row's number stands in `out`, from which each cell copies it. */
+  private rowNumberAt = 0;
+  private rowNumberLength = 0;
   private column = 0;
 
   constructor(styles: readonly ColumnStyles[]) {
@@ -73,10 +83,11 @@ export class SheetRows implements CellSink {
 
   startRow(out: ByteBuffer, rowNumber: number): void {
     this.out = out;
-    this.rowNumber = String(rowNumber);
     this.column = 0;
     out.snippet(ROW_START);
-    out.text(this.rowNumber);
+    this.rowNumberAt = out.length;
+    this.rowNumberLength = digitCount(rowNumber);
+    out.padded(rowNumber, this.rowNumberLength);
     out.snippet(ROW_OPEN);
   }
 
@@ -89,36 +100,44 @@ export class SheetRows implements CellSink {
   }
 
   text(text: string): void {
-    if (text.length > MAX_CELL_LENGTH) {
+    const { length } = text;
+    if (length > MAX_CELL_LENGTH) {
       throw new Unwritable(
         {
-          en: `the text has ${text.length} characters, and an xlsx cell holds at most 32,767; export as csv instead`,
-          zh: `文本有 ${text.length} 个字符，而 xlsx 单元格最多容纳 32,767 个；请改为导出 csv`,
+          en: `the text has ${length} characters, and an xlsx cell holds at most 32,767; export as csv instead`,
+          zh: `文本有 ${length} 个字符，而 xlsx 单元格最多容纳 32,767 个；请改为导出 csv`,
         },
         "fileType",
       );
     }
-    if (text === "") {
+    if (length === 0) {
       this.blank();
       return;
     }
-    const tags = this.tags();
-    const careful = NEEDS_CARE.test(text);
-    const spaced = careful || text.charCodeAt(0) === 0x20 || text.charCodeAt(text.length - 1) === 0x20;
-    this.cell(spaced ? tags.spacedText : tags.text, careful ? escapeXml(text) : text, TEXT_END);
+    const { out } = this;
+    const tags = this.startCell();
+    const afterReference = out.length;
+    out.snippet(tags.text);
+    const afterTag = out.length;
+    if (!out.plainText(text, SPECIAL) || out.at(afterTag) === SPACE || out.at(out.length - 1) === SPACE) {
+      out.length = afterReference;
+      out.snippet(tags.spacedText);
+      out.text(escapeXml(text));
+    }
+    out.snippet(TEXT_END);
   }
 
   digits(digits: string): void {
-    if (fitsNumberCell(digits)) this.cell(this.tags().number, digits, VALUE_END);
+    if (fitsNumberCell(digits)) this.cell(this.tags().number, digits);
     else this.text(digits);
   }
 
   float(value: number): void {
-    this.cell(this.tags().number, String(value), VALUE_END);
+    this.cell(this.tags().number, String(value));
   }
 
   boolean(value: boolean): void {
-    this.cell(this.tags().boolean, value ? "1" : "0", VALUE_END);
+    this.cell(this.tags().boolean, value ? "1" : "0");
   }
 
   date(midnight: WallTime): void {
@@ -130,27 +149,49 @@ export class SheetRows implements CellSink {
   }
 
   error(code: string): void {
-    if (ERROR_CODES.has(code)) this.cell(this.tags().error, code, VALUE_END);
+    if (ERROR_CODES.has(code)) this.cell(this.tags().error, code);
     else this.text(code);
   }
 
   private serial(tag: Snippet, wall: WallTime): void {
     const serial = wallToSerial(wall);
-    if (serial === undefined) this.text(wallTimeText(wall));
-    else this.cell(tag, String(serial), VALUE_END);
+    if (serial === undefined) {
+      this.text(wallTimeText(wall));
+      return;
+    }
+    const { out } = this;
+    const days = Math.floor(serial);
+    this.startCell();
+    out.snippet(tag);
+    out.padded(days, digitCount(days));
+    if (serial > days) {
+      // Twelve decimals are as fine as a double is for dates since 1922, and take a fraction of the time of `String(serial)`.
+      const decimals = Math.round((serial - days) * 1e12);
+      const high = Math.floor(decimals / 1e6);
+      out.byte(POINT);
+      out.padded(high, 6);
+      out.padded(decimals - high * 1e6, 6);
+    }
+    out.snippet(VALUE_END);
   }
 
   private tags(): CellTags {
     return this.columns[this.column] as CellTags;
   }
 
-  private cell(tag: Snippet, value: string, end: Snippet): void {
-    const { out } = this;
-    out.snippet(this.tags().start);
-    out.text(this.rowNumber);
-    out.snippet(tag);
-    out.text(value);
-    out.snippet(end);
+  private startCell(): CellTags {
+    const tags = this.tags();
+    this.out.snippet(tags.start);
+    this.out.repeat(this.rowNumberAt, this.rowNumberLength);
     this.column++;
+    return tags;
+  }
+
+  private cell(tag: Snippet, value: string): void {
+    const { out } = this;
+    this.startCell();
+    out.snippet(tag);
+    out.ascii(value);
+    out.snippet(VALUE_END);
   }
 }
