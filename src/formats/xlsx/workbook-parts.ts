@@ -71,5 +71,5 @@ export function startRendering(workbook: Workbook): WorkbookRendering {
 function inSchemaOrder(sheetXml: string): string {
   return sheetXml
     .replace(/(<pageSetUpPr [^>]*>)(<outlinePr [^>]*>)/, "$2$1")
-    .replace(/(<(?:picture|extLst)\b.*)(<legacyDrawing [^>]*>)/s, "$2$1");
+    .replace(/(<picture .*|<extLst>(?:(?!<extLst>).)*)(<legacyDrawing [^>]*>)/s, "$2$1");
 }
