@@ -1,4 +1,4 @@
-import type { WallTime } from "../time/wall-time.js";
+import { formatWallTime, type WallTime } from "../time/wall-time.js";
 
 /** A cell as a file holds it, before any column's type applies. Every csv cell is a string. */
 export type Cell = null | string | number | boolean | DateCell | ErrorCell;
@@ -10,4 +10,24 @@ export interface DateCell {
 /** A spreadsheet error such as `#N/A`. */
 export interface ErrorCell {
   readonly error: string;
+}
+
+/** The `error` of a formula that the file holds no result for. */
+export const UNSAVED_FORMULA = "#UNSAVED!";
+
+/** `A` for 0, `AA` for 26. */
+export function columnLetters(index: number): string {
+  return (index >= 26 ? columnLetters(Math.floor(index / 26) - 1) : "") + String.fromCharCode(65 + (index % 26));
+}
+
+/** A cell as plain text, for headers, previews and messages. */
+export function cellText(cell: Cell): string {
+  if (cell === null) return "";
+  if (typeof cell === "boolean") return cell ? "TRUE" : "FALSE";
+  if (typeof cell !== "object") return String(cell);
+  return "error" in cell ? cell.error : formatWallTime(cell.date).replace(/( 00:00:00)?\.000$/, "");
+}
+
+export function isBlank(cell: Cell): boolean {
+  return cell === null || (typeof cell === "string" && cell.trim() === "");
 }

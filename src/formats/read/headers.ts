@@ -1,0 +1,131 @@
+import { type Cell, cellText, columnLetters } from "../cells.js";
+import { type Column, type ColumnType, titleOf } from "../columns.js";
+import { FormatError } from "../format-error.js";
+import { type Locale, quoted, wordingsOf } from "../locale.js";
+
+/** From a header in the file to a column's key, or to null to ignore it. Other headers are matched as usual. */
+export type Mapping = Readonly<Record<string, string | null>>;
+
+/** What reading needs of a column, whatever its row type. */
+export type ImportColumn = ColumnType &
+  Pick<Column, "key" | "title" | "required" | "exportOnly"> & { readonly field?: string };
+
+const LONGEST_HEADER = 255;
+
+/** Headers are the same whatever their case, width and spacing, and with or without a required mark or a colon. */
+function fold(header: string): string {
+  const folded = header.normalize("NFKC").toLowerCase();
+  return folded.replace(/[\s\p{Cf}_*:-]/gu, "") || folded;
+}
+
+export function headerOf(cell: Cell): string {
+  const text = cellText(cell).trim();
+  return text.length > LONGEST_HEADER ? `${text.slice(0, LONGEST_HEADER)}…` : text;
+}
+
+/** Tells which column a header means. */
+export class HeaderMatcher {
+  private readonly exact = new Map<string, ImportColumn | null>();
+  private readonly folded = new Map<string, ImportColumn | null>();
+  private readonly mapped: readonly string[];
+
+  constructor(
+    readonly columns: readonly ImportColumn[],
+    mapping: Mapping = {},
+  ) {
+    const entries = Object.entries(mapping);
+    const taken = new Set(entries.map(([, key]) => key));
+    const free = columns.filter((column) => !taken.has(column.key));
+    // Later names win: a title over a key, since exports write titles, and the mapping over both.
+    for (const column of free) this.add(column.key, column);
+    for (const column of free) for (const title of wordingsOf(column.title ?? column.key)) this.add(title, column);
+    for (const [header, key] of entries) {
+      const column = key === null ? null : columns.find((candidate) => candidate.key === key);
+      if (column === undefined) throw unknownKey(String(key), columns);
+      for (const name of this.exact.keys())
+        if (fold(name) === fold(header) && !(name in mapping)) this.exact.delete(name);
+      this.add(header, column);
+    }
+    this.mapped = entries.filter(([, key]) => key !== null).map(([header]) => header);
+  }
+
+  /** The column that each header means, if any. */
+  match(headers: readonly string[]): (ImportColumn | undefined)[] {
+    return headers.map((header) => {
+      if (header === "") return undefined;
+      return (this.exact.has(header) ? this.exact.get(header) : this.folded.get(fold(header))) ?? undefined;
+    });
+  }
+
+  /** How many different columns a row names. */
+  count(cells: readonly Cell[]): number {
+    return new Set(this.match(cells.map(headerOf)).filter((column) => column !== undefined)).size;
+  }
+
+  /** Why a sheet with these headers cannot be imported, if it cannot. */
+  refusal(headers: readonly string[], sheet: string | undefined): FormatError | undefined {
+    const matched = this.match(headers);
+    const wanted = this.columns.filter((column) => !column.exportOnly);
+    const [subject, zhSubject] =
+      sheet === undefined ? ["The file", "文件"] : [`Sheet ${quoted(sheet)}`, `工作表 ${quoted(sheet)} `];
+    const refuse = (en: string, zh: string): FormatError =>
+      new FormatError({ en: `${subject} ${en}`, zh: zhSubject + zh }, "mapping");
+
+    const repeats = wanted
+      .filter((column) => matched.indexOf(column) !== matched.lastIndexOf(column))
+      .map((column) =>
+        headers.flatMap((text, at) => (matched[at] === column ? `${quoted(text)} (${columnLetters(at)})` : [])),
+      )
+      .map((places) => places.slice(0, 5).join(" = "))
+      .join("; ");
+    if (repeats) {
+      return refuse(
+        `has duplicate columns: ${repeats}. Keep one, and remove or rename the rest.`,
+        `有重复的列：${repeats}。请只保留一列，删除或重命名其余的列。`,
+      );
+    }
+    const present = new Set(headers.map(fold));
+    const absent = this.mapped
+      .filter((header) => !present.has(fold(header)))
+      .map(quoted)
+      .join(", ");
+    if (absent) {
+      return refuse(
+        `has no header ${absent}, which the option "mapping" names.`,
+        `没有 mapping 选项中的表头 ${absent}。`,
+      );
+    }
+    const missing = wanted.filter((column) => column.required && !matched.includes(column));
+    if (missing.length > 0) {
+      return refuse(
+        `lacks required columns: ${names(missing, "en")}. Add them to the header row, or set the option "mapping".`,
+        `缺少必填列：${names(missing, "zh")}。请在表头中补上，或设置 mapping 选项。`,
+      );
+    }
+    if (wanted.some((column) => matched.includes(column))) return undefined;
+    return refuse(
+      `has no header row with any of: ${names(wanted, "en")}. Add one, or set the option "mapping".`,
+      `的表头中没有以下任何一列：${names(wanted, "zh")}。请添加表头，或设置 mapping 选项。`,
+    );
+  }
+
+  private add(name: string, column: ImportColumn | null): void {
+    this.exact.set(name.trim(), column);
+    this.folded.set(fold(name), column);
+  }
+}
+
+function names(columns: readonly ImportColumn[], locale: Locale): string {
+  return columns.map((column) => (column.title ? `${titleOf(column, locale)} (${column.key})` : column.key)).join(", ");
+}
+
+function unknownKey(key: string, columns: readonly ImportColumn[]): FormatError {
+  const keys = columns.map((column) => column.key).join(", ");
+  return new FormatError(
+    {
+      en: `The option "mapping" goes from a header in the file to a column's key, and ${quoted(key)} is not one of: ${keys}.`,
+      zh: `mapping 选项应把文件中的表头对应到列的键名，而 ${quoted(key)} 不在其中：${keys}。`,
+    },
+    "mapping",
+  );
+}

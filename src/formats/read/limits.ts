@@ -1,0 +1,71 @@
+import { FormatError } from "../format-error.js";
+
+const MIB = 1024 * 1024;
+
+export const READ_LIMITS = {
+  /** A workbook's sheets and strings once unpacked; also a sheet's cells once shared strings are filled in. */
+  unpackedBytes: 8192 * MIB,
+  /** How many times its packed size a workbook may unpack to, once it is past `freelyUnpackedBytes`. */
+  packingRatio: 200,
+  freelyUnpackedBytes: 256 * MIB,
+  /** The workbook, styles and relationship parts, each. */
+  smallPartBytes: 32 * MIB,
+  xmlDepth: 64,
+  zipEntries: 30_000,
+  zipDirectoryBytes: 8 * MIB,
+  sheets: 500,
+  columns: 16_384,
+  /** Well above Excel's 32,767, since a csv may hold more. */
+  cellCharacters: 1_000_000,
+  /** A row's XML or csv text, and its cells' text. */
+  rowSize: 8 * MIB,
+} as const;
+
+const count = (n: number): string => n.toLocaleString("en-US");
+const mib = (bytes: number): string => `${count(bytes / MIB)} MiB`;
+
+export function unpacksTooLarge(limit: number): FormatError {
+  return new FormatError({
+    en: `The workbook unpacks to more than the limit of ${mib(limit)}. Split it into smaller files, or save it as csv.`,
+    zh: `工作簿解压后超过 ${mib(limit)} 的上限。请拆分成多个文件，或另存为 csv。`,
+  });
+}
+
+export function packedTooTightly(): FormatError {
+  const ratio = READ_LIMITS.packingRatio;
+  return new FormatError({
+    en: `The workbook unpacks to over ${ratio} times its size, which is past the limit. Save it as csv.`,
+    zh: `工作簿解压后超过原大小的 ${ratio} 倍，超出上限。请另存为 csv。`,
+  });
+}
+
+export function tooComplex(): FormatError {
+  return new FormatError({
+    en: "The workbook's sheets, pictures or styles are past the limit. Copy the data into a new workbook.",
+    zh: "工作簿的工作表、图片或样式数量超出上限。请把数据复制到新的工作簿。",
+  });
+}
+
+export function tooManyColumns(row: number): FormatError {
+  const limit = count(READ_LIMITS.columns);
+  return new FormatError({
+    en: `Row ${row} has more than the limit of ${limit} columns. Remove the columns that are not needed.`,
+    zh: `第 ${row} 行超过 ${limit} 列的上限。请删除不需要的列。`,
+  });
+}
+
+export function cellTooLong(row?: number): FormatError {
+  const limit = count(READ_LIMITS.cellCharacters);
+  return new FormatError({
+    en: `A cell${row ? ` in row ${row}` : ""} is longer than the limit of ${limit} characters. Shorten it.`,
+    zh: `${row ? `第 ${row} 行` : ""}有单元格超过 ${limit} 个字符的上限。请缩短内容。`,
+  });
+}
+
+export function rowTooLong(row: number): FormatError {
+  const limit = mib(READ_LIMITS.rowSize);
+  return new FormatError({
+    en: `Row ${row} is larger than the limit of ${limit}. Shorten its cells.`,
+    zh: `第 ${row} 行超过 ${limit} 的上限。请缩短单元格内容。`,
+  });
+}

@@ -1,0 +1,80 @@
+import { type Cell, isBlank } from "../cells.js";
+import { titleOf } from "../columns.js";
+import { type Locale, type Localized, localize } from "../locale.js";
+import { BadValue } from "../parse/bad-value.js";
+import { cellParser, type Value, type ValueStyle } from "../parse/cell-parser.js";
+import type { ImportColumn } from "./headers.js";
+import type { HeadedSheet } from "./sheet-choice.js";
+import type { SheetRow } from "./spreadsheet.js";
+
+export interface Problem {
+  /** The column's key. Absent if the row as a whole is at fault. */
+  readonly column?: string;
+  readonly cause: Localized;
+  /** The task option that would settle it, where there is one. */
+  readonly option?: string;
+}
+
+/** A row of the file: its `values` if every cell is good, or else its `problems`. */
+export type TableRow<Row> = SheetRow &
+  (
+    | { readonly values: Row; readonly problems: undefined }
+    | { readonly values: undefined; readonly problems: readonly Problem[] }
+  );
+
+const SHIFTED: Problem = {
+  cause: {
+    en: "the row has more cells than the header, so its values may have shifted. Put quotes around a value that holds the delimiter, or give every column a header",
+    zh: "该行的单元格比表头多，数据可能已错位。请给含有分隔符的内容加上引号，或为每一列加上表头",
+  },
+};
+const REPEATED_HEADER: Problem = { cause: { en: "the row repeats the header", zh: "该行是重复的表头" } };
+
+/** `Amount: "abc" is not a number`. */
+export function describeProblem(problem: Problem, columns: readonly ImportColumn[], locale: Locale): string {
+  const column = columns.find(({ key }) => key === problem.column);
+  const cause = localize(problem.cause, locale);
+  return column ? `${titleOf(column, locale)}${locale === "zh" ? "：" : ": "}${cause}` : cause;
+}
+
+/**
+ * Makes the function that types one sheet's rows.
+ * @param columns For each of the sheet's columns, the one that it is imported into.
+ */
+export function rowParser<Row>(
+  { headers, width }: HeadedSheet,
+  columns: readonly (ImportColumn | undefined)[],
+  style: ValueStyle,
+): (row: SheetRow) => TableRow<Row> {
+  const fields = columns.flatMap((column, index) =>
+    column ? [{ index, key: column.key, name: column.field ?? column.key, parse: cellParser(column, style) }] : [],
+  );
+  // A copy of this has its final shape from the start; adding many properties one by one makes a slow dictionary.
+  const blank: Record<string, Value> = Object.fromEntries(fields.map(({ name }) => [name, null]));
+  const inCsv = style.delimiter !== undefined;
+  // A stray delimiter pushes the last cell out, and that cell may well be empty.
+  const isShifted = (cells: readonly Cell[]): boolean =>
+    cells.length > width || (cells.length > headers.length && !cells.slice(headers.length).every(isBlank));
+  // With one column, a value that equals the header is more likely data.
+  const isHeader = (cells: readonly Cell[]): boolean =>
+    fields.length > 1 && fields.every(({ index }) => cells[index] === headers[index]);
+
+  return ({ number, cells }) => {
+    const fault = inCsv && isShifted(cells) ? SHIFTED : isHeader(cells) ? REPEATED_HEADER : undefined;
+    if (fault) return { number, cells, values: undefined, problems: [fault] };
+    const values = { ...blank };
+    let problems: Problem[] | undefined;
+    for (const { index, key, name, parse } of fields) {
+      const value = parse(cells[index] ?? null);
+      if (value instanceof BadValue) {
+        problems ??= [];
+        problems.push({ column: key, cause: value.cause, option: value.option });
+      } else {
+        values[name] = value;
+      }
+    }
+    return problems
+      ? { number, cells, values: undefined, problems }
+      : { number, cells, values: values as Row, problems };
+  };
+}

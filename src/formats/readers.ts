@@ -1,0 +1,10 @@
+export { DATE_ORDERS, type DateOrder } from "./parse/date-text.js";
+export { DECIMAL_SEPARATORS, type DecimalSeparator } from "./parse/numbers.js";
+export type { Mapping } from "./read/headers.js";
+export { cellsToJson, inspect, type JsonCell } from "./read/inspect.js";
+export { READ_LIMITS } from "./read/limits.js";
+export { openSpreadsheet } from "./read/open-spreadsheet.js";
+export { type Preview, previewTable } from "./read/preview.js";
+export { describeProblem, type Problem, type TableRow } from "./read/row-parser.js";
+export type { Sheet, SheetRow, Spreadsheet } from "./read/spreadsheet.js";
+export { openTable, type ReadOptions, type Table, type TableBatch, type TableSheet } from "./read/table.js";

@@ -1,0 +1,197 @@
+import { setImmediate } from "node:timers/promises";
+import { parseWallTime } from "../../time/wall-time.js";
+import { type Cell, UNSAVED_FORMULA } from "../cells.js";
+import { cellTooLong, READ_LIMITS, rowTooLong, tooManyColumns, unpacksTooLarge } from "../read/limits.js";
+import type { SheetRow } from "../read/spreadsheet.js";
+import { unescapeCellText } from "./escapes.js";
+import type { Workbook } from "./read-workbook.js";
+import { serialToWall } from "./serial-dates.js";
+import { readRuns, type SharedStrings } from "./shared-strings.js";
+import { OUT_OF_BYTES, tagCode, type XmlScanner } from "./xml-scanner.js";
+
+const [WORKSHEET, SHEET_DATA, ROW] = [tagCode("worksheet"), tagCode("sheetData"), tagCode("row")];
+const [CELL, VALUE, FORMULA, INLINE] = [tagCode("c"), tagCode("v"), tagCode("f"), tagCode("is")];
+/** A cell's `t`, by first letter. `str` counts as inline text. */
+const [NUMBER, SHARED, TEXT, BOOLEAN, ERROR, ISO_DATE] = [110, 115, 105, 98, 101, 100];
+const OUT_OF_STRINGS = Symbol("out of strings");
+/** A few bytes of XML can stand for a long string or a wide row, so a batch also ends on the size of its cells. */
+const BATCH_SIZE = 512 * 1024;
+const SIZE_OF_A_CELL = 8;
+const DECIMAL = /^\s*[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?\s*$/i;
+
+/** Turns one worksheet's XML into rows. */
+export class SheetScanner {
+  private ended = false;
+  private lastRow = 0;
+  private rowSize = 0;
+  private sheetSize = 0;
+  private wantedString = 0;
+
+  constructor(
+    private readonly xml: XmlScanner,
+    private readonly strings: SharedStrings,
+    private readonly workbook: Pick<Workbook, "date1904" | "dateStyles">,
+  ) {}
+
+  async *batches(): AsyncGenerator<SheetRow[]> {
+    while (!this.ended) {
+      const rows: SheetRow[] = [];
+      let lack: unknown;
+      try {
+        this.readRows(rows);
+      } catch (error) {
+        if (error !== OUT_OF_BYTES && error !== OUT_OF_STRINGS) throw error;
+        lack = error;
+      }
+      if (rows.length > 0) yield rows;
+      await setImmediate();
+      if (lack === OUT_OF_STRINGS) {
+        this.xml.rewind();
+        await this.strings.loadThrough(this.wantedString);
+      } else if (lack === OUT_OF_BYTES) {
+        if (this.xml.pendingBytes > READ_LIMITS.rowSize) throw rowTooLong(this.lastRow + 1);
+        await this.xml.refill();
+      }
+    }
+  }
+
+  private readRows(rows: SheetRow[]): void {
+    const xml = this.xml;
+    const full = this.sheetSize + BATCH_SIZE;
+    if (this.sheetSize > READ_LIMITS.unpackedBytes) throw unpacksTooLarge(READ_LIMITS.unpackedBytes);
+    while (!this.ended && this.sheetSize < full) {
+      const tag = xml.nextTag();
+      if (tag === ROW) {
+        const number = xml.r ? wholeNumberAt(xml.bytes, xml.r) : this.lastRow + 1;
+        const cells = xml.empty ? [] : this.readCells(number);
+        if (cells.length > 0) rows.push({ number, cells });
+        this.lastRow = number;
+      }
+      this.ended =
+        tag === -SHEET_DATA || tag === -WORKSHEET || (xml.empty && (tag === SHEET_DATA || tag === WORKSHEET));
+      xml.commit();
+    }
+  }
+
+  private readCells(row: number): Cell[] {
+    const xml = this.xml;
+    const cells: Cell[] = [];
+    let column = -1;
+    this.rowSize = 0;
+    for (let tag = xml.nextTag(); tag !== -ROW; tag = xml.nextTag()) {
+      if (tag === ROW) throw xml.damaged();
+      if (tag !== CELL) continue;
+      column = xml.r ? columnAt(xml.bytes, xml.r) : column + 1;
+      const cell = xml.empty ? null : this.readCell(row);
+      if (cell === null) continue;
+      if (column >= READ_LIMITS.columns) throw tooManyColumns(row);
+      while (cells.length < column) cells.push(null);
+      if (column === cells.length) cells.push(cell);
+      else if (cells[column] === null) cells[column] = cell;
+      else throw xml.damaged(`has a misplaced cell in row ${row}`);
+    }
+    this.sheetSize += this.rowSize + cells.length * SIZE_OF_A_CELL;
+    return cells;
+  }
+
+  private readCell(row: number): Cell {
+    const xml = this.xml;
+    const style = xml.s;
+    let type = xml.t ? (xml.bytes[xml.t] as number) : NUMBER;
+    if (type === SHARED && (xml.bytes[xml.t + 1] as number) > 64) type = TEXT;
+    let formula = false;
+    let saved = false;
+    let inline = false;
+    xml.textLength = 0;
+    for (let tag = xml.nextTag(); tag !== -CELL; tag = xml.nextTag()) {
+      if (tag === VALUE && !inline) {
+        saved = true;
+        xml.readText();
+      } else if (tag === INLINE) {
+        saved = inline = true;
+        type = TEXT;
+        xml.textLength = 0;
+        readRuns(xml, INLINE);
+      } else if (tag === FORMULA) {
+        formula = true;
+      } else if (tag === CELL) {
+        throw xml.damaged();
+      }
+    }
+    if (xml.textLength > 0) return this.valueOf(type, style, row);
+    // Only a formula that gives text can have an empty result.
+    return formula && !(saved && type === TEXT) ? { error: UNSAVED_FORMULA } : null;
+  }
+
+  private valueOf(type: number, styleAt: number, row: number): Cell {
+    const { xml, workbook } = this;
+    if (type === SHARED) return this.counted(this.sharedString(numberIn(xml.text, xml.textLength)), row);
+    if (type === NUMBER) {
+      const number = numberIn(xml.text, xml.textLength);
+      if (Number.isFinite(number)) {
+        const isDate = workbook.dateStyles.has(styleAt ? wholeNumberAt(xml.bytes, styleAt) : 0);
+        const date = isDate ? serialToWall(number, workbook.date1904) : undefined;
+        return date === undefined ? number : { date };
+      }
+    }
+    const text = this.counted(unescapeCellText(xml.text.toString(undefined, 0, xml.textLength)), row) as string;
+    if (type === BOOLEAN) return /^\s*(1|true)\s*$/i.test(text);
+    if (type === ERROR) return { error: text };
+    const date = type === ISO_DATE ? parseWallTime(text.replace(/Z$/, "")) : undefined;
+    return date === undefined ? text : { date };
+  }
+
+  private sharedString(index: number): string {
+    if (!Number.isInteger(index) || index < 0) throw this.xml.damaged("refers to a string that cannot exist");
+    if (index < this.strings.count) return this.strings.get(index);
+    this.wantedString = index;
+    throw OUT_OF_STRINGS;
+  }
+
+  private counted(text: string, row: number): string | null {
+    if (text.length > READ_LIMITS.cellCharacters) throw cellTooLong(row);
+    this.rowSize += text.length;
+    if (this.rowSize > READ_LIMITS.rowSize) throw rowTooLong(row);
+    return text === "" ? null : text;
+  }
+}
+
+function wholeNumberAt(bytes: Buffer, from: number): number {
+  let number = 0;
+  for (
+    let at = from, digit = (bytes[at] as number) - 48;
+    digit >= 0 && digit <= 9;
+    digit = (bytes[++at] as number) - 48
+  ) {
+    number = number * 10 + digit;
+  }
+  return number;
+}
+
+/** The index of the column in a reference such as `AB12`. */
+function columnAt(bytes: Buffer, from: number): number {
+  let column = 0;
+  for (let at = from; (bytes[at] as number) > 64; at++) column = column * 26 + ((bytes[at] as number) & 31);
+  return column - 1;
+}
+
+/** The number that the bytes spell, or NaN. Up to 15 digits and a power of ten are exact, so their quotient is too. */
+function numberIn(bytes: Buffer, length: number): number {
+  let digits = 0;
+  let divisor = 0;
+  let at = 0;
+  for (; at < length && length <= 15; at++) {
+    const byte = bytes[at] as number;
+    if (byte >= 48 && byte <= 57) {
+      digits = digits * 10 + byte - 48;
+      divisor *= 10;
+    } else if (byte === 46 && divisor === 0 && at > 0) {
+      divisor = 1;
+    } else {
+      break;
+    }
+  }
+  if (at === length) return divisor === 0 ? digits : digits / divisor;
+  const text = bytes.toString("latin1", 0, length);
+  return DECIMAL.test(text) ? Number(text) : Number.NaN;
+}
