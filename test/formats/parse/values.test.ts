@@ -1,0 +1,158 @@
+import { describe, expect, test } from "vitest";
+import { UNSAVED_FORMULA } from "../../../src/formats/cells.js";
+import { BadValue } from "../../../src/formats/parse/bad-value.js";
+import { cellParser } from "../../../src/formats/parse/cell-parser.js";
+import { TimeZone } from "../../../src/time/time-zone.js";
+
+const CSV = { delimiter: "," };
+const SEMICOLONS = { delimiter: ";" };
+const BERLIN = { timezone: TimeZone.named("Europe/Berlin") };
+const dateCell = (text) => ({ date: Date.parse(`${text}Z`) });
+
+/** A case is a cell, its value or a pattern for its rejection, and options. */
+function reads(name, column, cases) {
+  describe(name, () => {
+    test.each(cases.map(([cell, expected, style = {}]) => [cell, expected, style]))(
+      "%j gives %s",
+      (cell, expected, style) => {
+        const value = cellParser(column, { timezone: TimeZone.UTC, ...style })(cell);
+        if (!(expected instanceof RegExp)) return expect(value).toEqual(expected);
+        expect(value).toBeInstanceOf(BadValue);
+        expect(value.cause.en).toMatch(expected);
+        expect(value.cause.zh).toMatch(/\p{Script=Han}/u);
+        expect(value.option).toBe(/"(decimalSeparator|dateOrder|timezone)"/.exec(value.cause.en)?.[1]);
+      },
+    );
+  });
+}
+
+reads("a text column", { type: "text", maxLength: 12 }, [
+  [" 00123\u3000", "00123", CSV],
+  [" ", null],
+  [24.199812400000013, "24.1998124"],
+  [1e-7, "0.0000001"],
+  [13800138000, "13800138000"],
+  [3.5103000135135098e17, /lost digits/],
+  ["3.51E+17", /lost digits/, CSV],
+  ["3,51E+17", /lost digits/, SEMICOLONS],
+  ["3.51E+17", "3.51E+17"],
+  ["12E34", "12E34", CSV],
+  [true, "TRUE"],
+  [dateCell("2026-03-01T00:00"), /is a date cell/],
+  [{ error: "#N/A" }, /"#N\/A" is a spreadsheet error/],
+  ["#N/A", /spreadsheet error/, CSV],
+  ["#N/A", "#N/A"],
+  [{ error: UNSAVED_FORMULA }, /no saved value/],
+  ["😀".repeat(12), "😀".repeat(12)],
+  ["x".repeat(13), /longer than 12/],
+]);
+
+reads("an integer column", { type: "integer", min: -5 }, [
+  ["12.0", 12],
+  ["１２", 12],
+  ["+007", 7],
+  ["-0", 0],
+  [2.9999999999999996, 3],
+  ["9007199254740993", "9007199254740993"],
+  ["1,249", 1249, CSV],
+  ["1,249", /decimalSeparator/, SEMICOLONS],
+  ["1.000", /decimalSeparator/, CSV],
+  ["1.000", 1000, { decimalSeparator: "," }],
+  ["1.000", 1, { decimalSeparator: "." }],
+  [1e15, /lost digits/],
+  ["1.23457E+11", /lost digits/, CSV],
+  [1.5, /not a whole number/],
+  [-6, /less than -5/],
+  ["0x10", /not a number/],
+  ["2²", /not a number/],
+  [true, /not a number/],
+]);
+
+reads("a decimal column", { type: "decimal", precision: 8, scale: 2 }, [
+  ["1,249.50", "1249.50"],
+  ["1 249.5", "1249.50"],
+  ["1,23,456.00", "123456.00"],
+  ["¥１，２４９．５", "1249.50"],
+  ["(12.5)", "-12.50"],
+  ["-.5", "-0.50"],
+  ["1.5E+3", "1500.00"],
+  ["12.500", "12.50", CSV],
+  [0.1 + 0.2, "0.30"],
+  ["12,5", /decimalSeparator/],
+  ["1.234,5", /decimalSeparator/],
+  ["0,125", /decimalSeparator/],
+  ["1,249", /decimalSeparator/, CSV],
+  ["1.250", /decimalSeparator/, SEMICOLONS],
+  ["1.234,5", "1234.50", { decimalSeparator: "," }],
+  ["12.5", /decimalSeparator/, { decimalSeparator: "," }],
+  [12.5, "12.50", { decimalSeparator: "," }],
+  [2087.0249999999996, /more than 2 decimal places/],
+  ["1000000", /more than 6 digits/],
+  ["1,2,3", /not a number/],
+  ["12%", /not a number/],
+  ["-", /not a number/],
+  ["#DIV/0!", /spreadsheet error/],
+]);
+
+reads("a decimal column with no scale", { type: "decimal" }, [
+  ["12345678901234567890.12345678901234567890", "12345678901234567890.1234567890123456789"],
+  [100, "100"],
+]);
+
+reads("a date column", { type: "date" }, [
+  ...["2026-03-14", "2026/3/14", "2026.3.14", "2026年3月14日", "２０２６／３／１４", "14 Mar 2026", "14-MAR-2026"].map(
+    (text) => [text, "2026-03-14"],
+  ),
+  ...["Saturday, March 14, 2026", "2026年3月14日 星期六", "20260314", 20260314, 46095, "46095"].map((cell) => [
+    cell,
+    "2026-03-14",
+  ]),
+  [dateCell("2026-03-14T00:00"), "2026-03-14", BERLIN],
+  [43830, "2024-01-01", { date1904: true }],
+  ["03/04/2026", /dateOrder/],
+  ["13/04/2026", /dateOrder/],
+  ["03/04/2026", "2026-04-03", { dateOrder: "dmy" }],
+  ["03/04/2026", "2026-03-04", { dateOrder: "mdy" }],
+  ["13/04/2026", /dateOrder/, { dateOrder: "mdy" }],
+  ["3/4/26", /four digits/, { dateOrder: "mdy" }],
+  ["2026-02-30", /not a date/],
+  [2026, /not a date/],
+  ["2026-03-14 09:30", /time of day/],
+]);
+
+reads("a datetime column", { type: "datetime" }, [
+  ...[
+    "2026-03-14 21:30",
+    "2026/3/14 9:30 PM",
+    "2026年3月14日 下午9点30分",
+    "2026-03-14T20:30:00.000000Z",
+    "2026-03-15 04:30:00 +0800",
+  ].map((text) => [text, new Date("2026-03-14T20:30Z"), BERLIN]),
+  ["3/14/2026 12:05:07 AM", new Date("2026-03-14T00:05:07Z"), { dateOrder: "mdy" }],
+  [dateCell("2026-07-01T09:30:15.250"), new Date("2026-07-01T07:30:15.250Z"), BERLIN],
+  ["2026-03-29 02:30", /never happened/, BERLIN],
+  [dateCell("2026-10-25T02:30"), /happened twice/, BERLIN],
+  ["2026-10-25T02:30+01:00", new Date("2026-10-25T01:30Z"), BERLIN],
+  ["2026-03-14 09:30:00.1234", /finer than a millisecond/],
+  ["2026-03-14 09:30 EST", /not a date/],
+  ["2026-03-14 25:00", /not a date/],
+  [dateCell("1899-12-31T09:30"), /no date/],
+]);
+
+reads("a boolean column", { type: "boolean" }, [
+  ...[true, 1, "TRUE", "yes", "Y", "是"].map((cell) => [cell, true]),
+  ...[false, 0, "false", "No", "否"].map((cell) => [cell, false]),
+  ["maybe", /not one of: Yes, No/],
+]);
+
+reads(
+  "an enum column",
+  { type: "enum", required: true, labels: { paid: { en: "Settled", zh: "已付款" }, 2: "Open", 3: "Open" } },
+  [
+    ...["PAID", "settled", "已付款"].map((cell) => [cell, "paid"]),
+    [2, "2"],
+    ["Open", /more than one value/],
+    ["constructor", /not one of/],
+    [null, /required/],
+  ],
+);
