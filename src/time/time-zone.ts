@@ -9,6 +9,8 @@ interface DayOffsets {
 }
 
 const FIXED_OFFSET = /^[+-](0\d|1[0-4]):[0-5]\d$/;
+/** Not abbreviations: Intl reads CST as Chicago, where a server in China means Shanghai. */
+const ZONE_NAME = /^(UTC|GMT|[a-z_]+\/[\w+/-]+)$/i;
 const REMEMBERED_DAYS = 100_000;
 const REMEMBERED_ZONES = 64;
 
@@ -32,9 +34,9 @@ export class TimeZone {
   static find(name: string): TimeZone | undefined {
     const known = TimeZone.known.get(name);
     if (known) return known;
+    if (!FIXED_OFFSET.test(name) && !ZONE_NAME.test(name)) return undefined;
     const zone = Info.normalizeZone(FIXED_OFFSET.test(name) ? `UTC${name}` : name);
-    // luxon takes "local" and "system" for the process's zone, which must never change a result.
-    if (!zone.isValid || zone.type === "system") return undefined;
+    if (!zone.isValid) return undefined;
     if (TimeZone.known.size >= REMEMBERED_ZONES) TimeZone.known.clear();
     const found = new TimeZone(name, zone);
     TimeZone.known.set(name, found);

@@ -1,0 +1,78 @@
+import type { Localized } from "./formats/locale.js";
+import { localize } from "./formats/locale.js";
+
+/** One wrong part of a request. `field` is a path such as `params.status`. */
+export interface FieldProblem {
+  readonly field: string;
+  readonly message: string;
+}
+
+/** A request that is turned down. The message is for the caller, and `status` is the HTTP status. */
+export class Refusal extends Error {
+  override readonly name = "Refusal";
+
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly problems: readonly FieldProblem[] = [],
+  ) {
+    super(message);
+  }
+
+  static invalid(problems: readonly FieldProblem[]): Refusal {
+    const lines = problems.map(({ field, message }) => (field ? `${field}: ${message}` : message));
+    return new Refusal(400, lines.join("; "), problems);
+  }
+
+  static field(field: string, message: string): Refusal {
+    return Refusal.invalid([{ field, message }]);
+  }
+}
+
+/** A reason not to start, in one line for the operator. */
+export class StartupError extends Error {
+  override readonly name = "StartupError";
+}
+
+/** The codes in a task's `error.type`. */
+export const ErrorType = {
+  handler: 1,
+  unexpected: 2,
+  parameters: 3,
+  forbidden: 4,
+  data: 5,
+  timeLimit: 6,
+  workerLost: 7,
+  unavailable: 8,
+  paging: 9,
+} as const;
+export type ErrorType = (typeof ErrorType)[keyof typeof ErrorType];
+
+export interface TaskErrorOptions {
+  /** Try again with backoff, up to the handler's `maxAttempts`. */
+  readonly retry?: boolean;
+  readonly type?: ErrorType;
+  readonly cause?: unknown;
+}
+
+/** Fails the task with a message that its owner may read. The text of any other error is for admins only. */
+export class TaskError extends Error {
+  override readonly name = "TaskError";
+  readonly retry: boolean;
+  readonly type: ErrorType;
+
+  constructor(
+    readonly text: Localized,
+    options: TaskErrorOptions = {},
+  ) {
+    super(localize(text, "en"), { cause: options.cause });
+    this.retry = options.retry ?? false;
+    this.type = options.type ?? ErrorType.handler;
+  }
+}
+
+/** The first line of whatever was thrown. */
+export function messageOf(error: unknown): string {
+  if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
+  return (error instanceof Error ? error.message : String(error)).split("\n", 1).join("");
+}
