@@ -1,0 +1,58 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { DataSource, EntityManager, EntitySchema } from "typeorm";
+import { type Dialect, setDialect } from "./dialect.js";
+import { hydrateExactly } from "./entity-values.js";
+import { databaseFault } from "./faults.js";
+import { RowBudget } from "./row-budget.js";
+import { type Sql, sqlOn } from "./sql.js";
+
+export type Entity = (abstract new (...args: never[]) => unknown) | EntitySchema;
+
+/** An open TypeORM data source, with what its dialect adds. */
+export interface Connection {
+  readonly dataSource: DataSource;
+  readonly dialect: Dialect;
+  /** A manager whose running reads end when `signal` aborts. */
+  managerUntil(signal: AbortSignal): EntityManager;
+}
+
+const MAX_CONFLICTS = 8;
+
+/** Taskport's own database, or a source. */
+export class Database {
+  readonly sql: Sql;
+  readonly dialect: Dialect;
+  readonly rowBudget: RowBudget;
+
+  constructor(
+    private readonly connection: Connection,
+    rowsPerSecond?: number,
+  ) {
+    const { dataSource, dialect } = connection;
+    setDialect(dataSource, dialect);
+    hydrateExactly(dataSource.driver, dialect.zone);
+    this.dialect = dialect;
+    this.sql = sqlOn(dataSource.manager);
+    this.rowBudget = new RowBudget(rowsPerSecond);
+  }
+
+  managerUntil(signal: AbortSignal): EntityManager {
+    return this.connection.managerUntil(signal);
+  }
+
+  /** Runs `work` again after a deadlock or a lock time-out, so it must have no effect outside the transaction. */
+  async transaction<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    for (let conflicts = 1; ; conflicts++) {
+      try {
+        return await this.sql.manager.transaction((manager) => work(sqlOn(manager)));
+      } catch (error) {
+        if (conflicts === MAX_CONFLICTS || databaseFault(error) !== "conflict") throw error;
+        await sleep(Math.random() * 2 ** conflicts);
+      }
+    }
+  }
+
+  async close(): Promise<void> {
+    if (this.connection.dataSource.isInitialized) await this.connection.dataSource.destroy();
+  }
+}

@@ -1,0 +1,43 @@
+import type { DataSource, EntityManager } from "typeorm";
+import type { TimeZone } from "../time/time-zone.js";
+import type { Fragment } from "./fragment.js";
+
+/** How a result column behaves as a sort key. */
+export interface SortKey {
+  /** The expression whose value orders the rows exactly as ORDER BY does. */
+  readonly value: Fragment;
+  /** Whether different values may compare as equal, as `a` and `A` do in most collations. */
+  readonly collated: boolean;
+}
+
+/** All that differs between MySQL, MariaDB and SQLite. */
+export interface Dialect {
+  readonly name: "mysql" | "mariadb" | "sqlite";
+  /** The zone that the database's DATETIME columns are stored in. */
+  readonly zone: TimeZone;
+  readonly forUpdate: Fragment;
+  readonly skipLocked: Fragment;
+  /** The most values that one statement should carry. */
+  readonly maxValues: number;
+  /** The database's own clock, moved on by some seconds. */
+  now(plusSeconds?: number): Fragment;
+  /** Follows a table's name, where a plan with another index would lock or scan too much. */
+  forceIndex(name: string): Fragment;
+  /** Ends an INSERT. With nothing to update, an existing row is left as it is, and locked. */
+  onConflict(key: readonly string[], update: readonly string[]): Fragment;
+  sortKeys(manager: EntityManager, query: Fragment, columns: readonly string[]): Promise<SortKey[]>;
+  /** Runs `work` while no other process migrates this database. */
+  whileMigrating<T>(manager: EntityManager, work: (manager: EntityManager) => Promise<T>): Promise<T>;
+}
+
+const dialects = new WeakMap<object, Dialect>();
+
+export function setDialect(dataSource: DataSource, dialect: Dialect): void {
+  dialects.set(dataSource.driver, dialect);
+}
+
+export function dialectOf(manager: EntityManager): Dialect {
+  const dialect = dialects.get(manager.dataSource.driver);
+  if (!dialect) throw new TypeError("This entity manager is not one of Taskport's: use ctx.db or tx");
+  return dialect;
+}

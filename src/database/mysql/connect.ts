@@ -1,0 +1,84 @@
+import mysql, { type Pool, type PoolConnection, type PoolOptions } from "mysql2";
+import { DataSource, type EntityManager, type QueryRunner } from "typeorm";
+import type { MysqlDriver } from "typeorm/driver/mysql/MysqlDriver.js";
+import { StartupError } from "../../errors.js";
+import { DAY_MS } from "../../time/wall-time.js";
+import type { Connection, Entity } from "../database.js";
+import { mysqlDialect } from "./dialect.js";
+import { MysqlRunner } from "./runner.js";
+import { keepSessions, type SessionOptions } from "./session.js";
+
+export interface MysqlOptions extends SessionOptions {
+  readonly url: string;
+  readonly poolSize: number;
+  readonly entities: readonly Entity[];
+}
+
+export async function connectMysql(options: MysqlOptions): Promise<Connection> {
+  const { url, zone } = options;
+  const createPool = (): Pool => {
+    const pool = mysql.createPool(poolOptions(options));
+    keepSessions(pool, options);
+    return pool;
+  };
+  const dataSource = new DataSource({
+    type: "mysql",
+    database: decodeURIComponent(new URL(url).pathname.slice(1)),
+    driver: { createPool },
+    entities: [...options.entities],
+  });
+  const driver = dataSource.driver as MysqlDriver;
+  const kill = (connection: PoolConnection): void => killConnection(url, connection);
+  driver.createQueryRunner = (): MysqlRunner => new MysqlRunner(driver, { zone, kill });
+  await dataSource.initialize();
+  try {
+    await checkTimestamps(dataSource, options);
+    const [{ version }] = await dataSource.query("SELECT VERSION() AS version");
+    const dialect = mysqlDialect(/mariadb/i.test(version) ? "mariadb" : "mysql", zone);
+    return { dataSource, dialect, managerUntil: (signal) => managerUntil(dataSource, signal) };
+  } catch (error) {
+    await dataSource.destroy();
+    throw error;
+  }
+}
+
+function poolOptions({ url, poolSize }: MysqlOptions): PoolOptions {
+  return {
+    uri: url,
+    connectionLimit: poolSize,
+    // Text keeps the microseconds that a cursor needs, and leaves the zone to us.
+    dateStrings: true,
+    supportBigNumbers: true,
+    stringifyObjects: true,
+    trace: false,
+    flags: ["-LOCAL_FILES"],
+  };
+}
+
+function managerUntil(dataSource: DataSource, signal: AbortSignal): EntityManager {
+  const view: DataSource = Object.create(dataSource);
+  view.createQueryRunner = (): QueryRunner => Object.assign(dataSource.createQueryRunner(), { signal });
+  return view.createEntityManager();
+}
+
+/** Through a connection of its own, since the pool may be full of slow queries. The time limit covers a failure here. */
+function killConnection(url: string, victim: PoolConnection): void {
+  const killer = mysql.createConnection(url).on("error", () => killer.destroy());
+  killer.query("KILL CONNECTION ?", [victim.threadId], () => killer.end());
+}
+
+/** TIMESTAMP columns are shown in the session's zone, which without the server's zone tables is a fixed offset. */
+async function checkTimestamps(dataSource: DataSource, { zone }: MysqlOptions): Promise<void> {
+  const now = Date.now();
+  const offsets = new Set([0, 90, 180, 270].map((days) => zone.offsetAt(now - days * DAY_MS)));
+  if (offsets.size === 1) return;
+  const [column] = await dataSource.query(
+    `SELECT CONCAT(table_name, '.', column_name) AS name FROM information_schema.columns
+     WHERE table_schema = DATABASE() AND data_type = 'timestamp' AND @@time_zone REGEXP '^[+-]' LIMIT 1`,
+  );
+  if (column) {
+    throw new StartupError(
+      `${column.name} is a TIMESTAMP, and the server doesn't know ${zone.name}: load its time zone tables with mysql_tzinfo_to_sql`,
+    );
+  }
+}

@@ -1,0 +1,83 @@
+import type { PoolConnection } from "mysql2";
+import { QueryFailedError } from "typeorm";
+import type { MysqlDriver } from "typeorm/driver/mysql/MysqlDriver.js";
+import { MysqlQueryRunner } from "typeorm/driver/mysql/MysqlQueryRunner.js";
+import { messageOf } from "../../errors.js";
+import type { TimeZone } from "../../time/time-zone.js";
+import { ConnectionError, databaseFault } from "../faults.js";
+import { toStoredTime } from "../stored-time.js";
+
+/** Most reads end by themselves in this time, which is cheaper than losing their connection. */
+const KILL_DELAY_MS = 100;
+
+export interface RunnerOptions {
+  readonly zone: TimeZone;
+  kill(connection: PoolConnection): void;
+}
+
+/** mysql2 can write a Date only at a fixed offset, so it gets text in the database's zone instead. */
+export function storable(values: readonly unknown[], zone: TimeZone): unknown[] {
+  return values.map((value) => {
+    if (typeof value !== "object") return value;
+    if (value instanceof Date) return toStoredTime(value, zone);
+    return Array.isArray(value) ? storable(value, zone) : value;
+  });
+}
+
+export class MysqlRunner extends MysqlQueryRunner {
+  /** Ends this runner's reads. */
+  signal: AbortSignal | undefined;
+  private deadlock: QueryFailedError | undefined;
+
+  constructor(
+    driver: MysqlDriver,
+    private readonly options: RunnerOptions,
+  ) {
+    super(driver, "master");
+  }
+
+  override async connect(): Promise<PoolConnection> {
+    try {
+      return await super.connect();
+    } catch (error) {
+      throw new ConnectionError(messageOf(error), { cause: error });
+    }
+  }
+
+  override async query(text: string, values?: unknown[], structured?: boolean): ReturnType<MysqlQueryRunner["query"]> {
+    if (text === "ROLLBACK") this.deadlock = undefined;
+    if (this.deadlock) throw this.deadlock;
+    const stopWatching = this.signal && !this.isTransactionActive && (await this.killOnAbort(text, this.signal));
+    try {
+      return await super.query(text, values && storable(values, this.options.zone), structured);
+    } catch (error) {
+      // A deadlock rolls the whole transaction back. If a caller swallowed it, what came next would commit on its own.
+      if (this.isTransactionActive && error instanceof QueryFailedError && databaseFault(error) === "conflict")
+        this.deadlock = error;
+      throw error;
+    } finally {
+      if (stopWatching) stopWatching();
+    }
+  }
+
+  /** A connection never goes back to the pool inside a transaction, where its next user would inherit it. */
+  override release(): Promise<void> {
+    if (this.isTransactionActive) this.databaseConnection?.destroy();
+    return super.release();
+  }
+
+  private async killOnAbort(text: string, signal: AbortSignal): Promise<(() => void) | undefined> {
+    if (!/^[\s(]*(SELECT|WITH|\/\*)/i.test(text)) return undefined;
+    const connection = await this.connect();
+    signal.throwIfAborted();
+    let timer: NodeJS.Timeout | undefined;
+    const onAbort = (): void => {
+      timer = setTimeout(() => this.options.kill(connection), KILL_DELAY_MS);
+    };
+    signal.addEventListener("abort", onAbort);
+    return () => {
+      signal.removeEventListener("abort", onAbort);
+      clearTimeout(timer);
+    };
+  }
+}

@@ -1,0 +1,54 @@
+import type { EntityManager, QueryResult } from "typeorm";
+import { type Dialect, dialectOf } from "./dialect.js";
+import { Fragment, fragment } from "./fragment.js";
+
+export type SqlRow = Record<string, unknown>;
+
+/** A statement on a database. It runs only when asked to, so it also serves as a part of another. */
+export class Query<Row = SqlRow> extends Fragment {
+  constructor(
+    readonly manager: EntityManager,
+    { text, values }: Fragment,
+  ) {
+    super(text, values);
+  }
+
+  /** DATE and DATETIME values come as the database's text; integers past 2^53 and MySQL's decimals as strings. */
+  rows(): Promise<Row[]> {
+    return this.manager.query(this.text, [...this.values]);
+  }
+
+  async first(): Promise<Row | undefined> {
+    return (await this.rows())[0];
+  }
+
+  /** How many rows this SELECT gives. */
+  async count(): Promise<number> {
+    const row = await new Query(this.manager, fragment`SELECT COUNT(*) AS total FROM (${this}\n) AS counted`).first();
+    return Number(row?.total);
+  }
+
+  /** Runs a write, and gives the number of rows that it matched. */
+  async run(): Promise<number> {
+    const runner = this.manager.queryRunner ?? this.manager.dataSource.createQueryRunner();
+    try {
+      const result: QueryResult = await runner.query(this.text, [...this.values], true);
+      return result.affected ?? 0;
+    } finally {
+      if (!this.manager.queryRunner) await runner.release();
+    }
+  }
+}
+
+/** A template tag that makes queries on one database, or in one transaction. */
+export interface Sql {
+  <Row = SqlRow>(strings: TemplateStringsArray, ...values: readonly unknown[]): Query<Row>;
+  readonly manager: EntityManager;
+  readonly dialect: Dialect;
+}
+
+export function sqlOn(manager: EntityManager, dialect: Dialect = dialectOf(manager)): Sql {
+  const tag = <Row>(strings: TemplateStringsArray, ...values: readonly unknown[]): Query<Row> =>
+    new Query(manager, fragment(strings, ...values));
+  return Object.assign(tag, { manager, dialect });
+}

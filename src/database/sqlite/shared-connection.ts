@@ -1,0 +1,131 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Mutex } from "async-mutex";
+import type { Database as SqliteFile, Statement } from "better-sqlite3";
+import { QueryFailedError, QueryResult } from "typeorm";
+import { TimeZone } from "../../time/time-zone.js";
+import { databaseFault } from "../faults.js";
+import { toStoredTime } from "../stored-time.js";
+
+const BUSY_WAIT_MS = 10_000;
+const CACHED_STATEMENTS = 200;
+
+/** The use of the connection by one transaction, from BEGIN to its end. */
+export interface Turn {
+  readonly end: () => void;
+}
+
+/** The one connection to a SQLite file. Callers take turns, so that none lands inside another's transaction. */
+export class SharedConnection {
+  /** Follows a transaction's callback through its awaits, so that the queries it makes can join that transaction. */
+  readonly scope = new AsyncLocalStorage<{ readonly turn: Turn | undefined }>();
+  private readonly mutex = new Mutex();
+  private readonly statements = new Map<string, Statement>();
+  private current: Turn | undefined;
+
+  constructor(private readonly file: SqliteFile) {}
+
+  /** The open transaction, if the caller is inside it. */
+  turnOf(runner: { readonly turn: Turn | undefined }): Turn | undefined {
+    const { current } = this;
+    return current && (runner.turn === current || this.scope.getStore()?.turn === current) ? current : undefined;
+  }
+
+  async begin(): Promise<Turn> {
+    const release = await this.acquireFor("BEGIN IMMEDIATE", []).then(([, release]) => release);
+    this.current = {
+      end: (): void => {
+        if (this.file.open && this.file.inTransaction) this.file.exec("ROLLBACK");
+        this.current = undefined;
+        release();
+      },
+    };
+    return this.current;
+  }
+
+  /** Runs one statement between other callers' transactions. */
+  async runAlone(text: string, values: readonly unknown[]): Promise<QueryResult> {
+    const [result, release] = await this.acquireFor(text, values);
+    release();
+    return result;
+  }
+
+  runInTransaction(text: string, values: readonly unknown[]): QueryResult {
+    // SQLite rolls back by itself on a full disk. What came next would commit on its own.
+    if (!this.file.inTransaction) {
+      const error = Object.assign(new Error("The transaction was rolled back"), { code: "SQLITE_IOERR" });
+      throw new QueryFailedError(text, [], error);
+    }
+    return this.run(text, values);
+  }
+
+  /** Waits here for another process's write lock, since SQLite's own wait would block the event loop. */
+  private async acquireFor(text: string, values: readonly unknown[]): Promise<[QueryResult, () => void]> {
+    const deadline = performance.now() + BUSY_WAIT_MS;
+    for (;;) {
+      const release = await this.mutex.acquire();
+      try {
+        return [this.run(text, values), release];
+      } catch (error) {
+        release();
+        if (databaseFault(error) !== "conflict" || performance.now() > deadline) throw error;
+        await sleep(1);
+      }
+    }
+  }
+
+  private run(text: string, values: readonly unknown[]): QueryResult {
+    const result = new QueryResult();
+    try {
+      const statement = this.prepare(text);
+      const bound = values.map(bindable);
+      if (statement.reader) {
+        result.records = readRows(statement, bound);
+        result.raw = result.records;
+      } else {
+        const { changes, lastInsertRowid } = statement.run(bound);
+        result.affected = changes;
+        result.raw = exact(lastInsertRowid);
+      }
+      return result;
+    } catch (error) {
+      throw new QueryFailedError(text, [], error as Error);
+    }
+  }
+
+  private prepare(text: string): Statement {
+    let statement = this.statements.get(text);
+    if (!statement) {
+      if (this.statements.size >= CACHED_STATEMENTS) this.statements.clear();
+      statement = this.file.prepare(text).safeIntegers();
+      this.statements.set(text, statement);
+    }
+    return statement;
+  }
+}
+
+/** A JS number binds as a float, which a text column would store as `5.0`. */
+function bindable(value: unknown): unknown {
+  if (typeof value === "string") return value;
+  if (typeof value === "boolean" || Number.isSafeInteger(value)) return BigInt(value as number);
+  return value instanceof Date ? toStoredTime(value, TimeZone.UTC) : (value ?? null);
+}
+
+/** As mysql2 does it: a number where that is exact, and digits where it isn't. */
+function exact(value: unknown): unknown {
+  if (typeof value !== "bigint") return value;
+  const number = Number(value);
+  return Number.isSafeInteger(number) ? number : value.toString();
+}
+
+function readRows(statement: Statement, values: readonly unknown[]): Record<string, unknown>[] {
+  const tuples = statement.raw().all(values) as unknown[][];
+  const names = statement.columns().map(({ name }) => name);
+  // Copying a row that already has every property is much faster than adding them one by one.
+  const blank: Record<string, unknown> = Object.fromEntries(names.map((name) => [name, null]));
+  return tuples.map((tuple) => {
+    const row = { ...blank };
+    for (let at = 0; at < names.length; at++) row[names[at] as string] = exact(tuple[at]);
+    return row;
+  });
+}
