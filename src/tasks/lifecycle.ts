@@ -1,0 +1,177 @@
+import type { Principal } from "../auth/principal.js";
+import type { Database } from "../database/database.js";
+import { type Fragment, fragment } from "../database/fragment.js";
+import type { Sql } from "../database/sql.js";
+import { Refusal } from "../errors.js";
+import type { Clock } from "../time/clock.js";
+import { recordAttempts } from "./attempts.js";
+import { changesFor, type Outcome, type OutcomeRules } from "./outcome.js";
+import { canMove, hasEnded, RUNNING, type TaskStatus } from "./states.js";
+import type { Claim, Task } from "./task.js";
+import type { TaskEvents } from "./task-events.js";
+import { columnsOf, ID, selectTasks, TASKS, updateTasks } from "./task-table.js";
+
+const REAPED_AT_ONCE = 200;
+
+export interface Ending {
+  readonly claim: Claim;
+  readonly outcome: Outcome;
+}
+
+/** A task before and after a change of status. */
+export interface Move {
+  readonly before: Task;
+  readonly after: Task;
+}
+
+/** Runs in the transaction that ends tasks, or reopens one, so that what it writes commits with them. */
+export type MoveListener = (moves: readonly Move[], sql: Sql) => Promise<void>;
+
+interface Settling {
+  readonly task: Task;
+  readonly outcome: Outcome;
+}
+
+/** Every change of a task's status after its claim. */
+export class Lifecycle {
+  private readonly endListeners: MoveListener[] = [];
+  private readonly reopenListeners: MoveListener[] = [];
+
+  constructor(
+    private readonly database: Database,
+    private readonly events: TaskEvents,
+    private readonly clock: Clock,
+    private readonly rules: OutcomeRules,
+  ) {}
+
+  onEnd(listener: MoveListener): void {
+    this.endListeners.push(listener);
+  }
+
+  /** A failed or cancelled task is retried by hand, and will end once more. */
+  onReopen(listener: MoveListener): void {
+    this.reopenListeners.push(listener);
+  }
+
+  /** Ends attempts, and gives their tasks as they are now. One whose claim no longer holds changes nothing and is left out. */
+  settle(endings: readonly Ending[]): Promise<Task[]> {
+    return this.conclude(async (sql) => {
+      const tasks = await lock(sql, fragment`${ID} IN (${endings.map(({ claim }) => claim.id)})`);
+      return tasks.flatMap((task) => {
+        const ending = endings.find(({ claim }) => claim.id === task.id && claim.claimNo === task.claimNo);
+        return ending && task.status === "running" ? [{ task, outcome: ending.outcome }] : [];
+      });
+    });
+  }
+
+  /** Takes tasks back from workers whose lease has run out. */
+  async reap(): Promise<void> {
+    const { sql: outside, dialect } = this.database;
+    const expired = fragment`task_status = ${RUNNING} AND lease_until < ${dialect.now()}`;
+    const found = await outside<{
+      id: number;
+    }>`SELECT ${ID} AS id FROM ${TASKS} WHERE ${expired} LIMIT ${REAPED_AT_ONCE}`.rows();
+    if (found.length === 0) return;
+    await this.conclude(async (sql) => {
+      const tasks = await selectTasks(
+        sql,
+        fragment`WHERE ${ID} IN (${found.map(({ id }) => id)}) AND ${expired} ${dialect.skipLocked}`,
+      );
+      return tasks.map((task) => ({ task, outcome: { type: "lost" } }));
+    });
+  }
+
+  /** Takes effect at once: a worker that still runs the task finds its writes refused, and stops. */
+  async cancel(id: number, by: Principal): Promise<Task> {
+    const [cancelled] = await this.conclude(
+      async (sql) => [{ task: await lockFor(sql, id, "cancelled"), outcome: { type: "cancelled" } }],
+      by,
+    );
+    return cancelled as Task;
+  }
+
+  /** The task goes on from its checkpoint, with all its attempts again. */
+  async retry(id: number, by: Principal): Promise<Task> {
+    const retried = await this.database.transaction(async (sql) => {
+      const before = await lockFor(sql, id, "pending");
+      if (!hasEnded(before.status)) throw new Refusal(409, "The task is still running");
+      const cleared = {
+        runAt: null,
+        error: null,
+        result: null,
+        file: null,
+        fileExpireTime: null,
+        finishTime: null,
+        notifyTime: null,
+      };
+      const changes = { status: "pending", failures: 0, outages: 0, ...cleared } as const;
+      await updateTasks(sql, { ...columnsOf(changes), update_user: by.userId }, fragment`${ID} = ${id}`);
+      const after = { ...before, ...changes };
+      for (const listener of this.reopenListeners) await listener([{ before, after }], sql);
+      return after;
+    });
+    this.events.emit("queued");
+    return retried;
+  }
+
+  private async conclude(choose: (sql: Sql) => Promise<Settling[]>, by?: Principal): Promise<Task[]> {
+    const settled = await this.database.transaction(async (sql) => this.write(sql, await choose(sql), by));
+    for (const { after, outcome } of settled) this.events.emit("settled", after, outcome);
+    // An ended task frees a place under the caps, just as a pending one fills a lane.
+    if (settled.length > 0) this.events.emit("queued");
+    return settled.map(({ after }) => after);
+  }
+
+  private async write(
+    sql: Sql,
+    settling: readonly Settling[],
+    by?: Principal,
+  ): Promise<(Move & { outcome: Outcome })[]> {
+    const now = this.clock.now();
+    // Tasks with the same changes share a statement.
+    const updates = new Map<string, { changes: Partial<Task>; ids: number[] }>();
+    const moves = settling.map(({ task, outcome }) => {
+      const changes = withoutUndefined(changesFor(task, outcome, now, this.rules));
+      const key = JSON.stringify(changes);
+      const update = updates.get(key) ?? { changes, ids: [] };
+      updates.set(key, update);
+      update.ids.push(task.id);
+      return { before: task, after: { ...task, ...changes }, outcome };
+    });
+    for (const { changes, ids } of updates.values()) {
+      await updateTasks(
+        sql,
+        { ...columnsOf(changes), lease_until: null, update_user: by?.userId },
+        fragment`${ID} IN (${ids})`,
+      );
+    }
+    await recordAttempts(
+      sql,
+      settling.filter(({ task }) => task.status === "running"),
+      now,
+    );
+    const ended = moves.filter(({ after }) => hasEnded(after.status));
+    if (ended.length > 0) for (const listener of this.endListeners) await listener(ended, sql);
+    return moves;
+  }
+}
+
+function lock(sql: Sql, where: Fragment): Promise<Task[]> {
+  return selectTasks(sql, fragment`WHERE ${where} ${sql.dialect.forUpdate}`);
+}
+
+async function lockFor(sql: Sql, id: number, status: TaskStatus): Promise<Task> {
+  const [task] = await lock(sql, fragment`${ID} = ${id}`);
+  if (!task) throw new Refusal(404, "There is no such task");
+  if (!canMove(task.status, status)) {
+    throw new Refusal(
+      409,
+      `The task's status is ${task.status}, so it can't be ${status === "pending" ? "retried" : status}`,
+    );
+  }
+  return task;
+}
+
+function withoutUndefined<T extends object>(changes: T): T {
+  return Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined)) as T;
+}

@@ -1,0 +1,107 @@
+import { ErrorType } from "../errors.js";
+import { localize } from "../formats/locale.js";
+import type { Json } from "../json.js";
+import { cut } from "../text.js";
+import { DAY_MS } from "../time/wall-time.js";
+import type { Counters, Progress, Task, TaskFailure, TaskFile } from "./task.js";
+
+export const MAX_MESSAGE_LENGTH = 1024;
+/** About an hour and a half of outage, at the longest delay. */
+const MAX_OUTAGES = 200;
+const MAX_OUTAGE_DELAY_SECONDS = 30;
+const MAX_FAULT_DELAY_SECONDS = 600;
+
+/** What an attempt leaves on its task. */
+export interface Yield {
+  readonly result?: Json;
+  readonly file?: TaskFile;
+  readonly counters?: Counters;
+  readonly progress?: Progress;
+  readonly checkpoint?: Json;
+}
+
+export interface Trouble {
+  readonly error: TaskFailure;
+  /** The error's own text, for admins. */
+  readonly detail?: string;
+}
+
+/** How an attempt ended. */
+export type Outcome =
+  | ({ readonly type: "succeeded" | "closed" } & Yield)
+  /** For good: another attempt would meet the same. */
+  | ({ readonly type: "failed" } & Trouble & Yield)
+  /** `faulted` counts against the task's attempts. `unavailable` is an outage, which the task waits out. */
+  | ({ readonly type: "faulted" | "unavailable" } & Trouble)
+  /** `interrupted` is a shutdown, which counts for nothing. `lost` is a lease that ran out. */
+  | { readonly type: "interrupted" | "lost" | "cancelled" };
+
+export const OUTCOMES = [
+  "succeeded",
+  "closed",
+  "failed",
+  "faulted",
+  "unavailable",
+  "interrupted",
+  "lost",
+  "cancelled",
+] as const;
+
+export interface OutcomeRules {
+  readonly retrySeconds: number;
+  readonly fileDays: number;
+}
+
+const WORKER_LOST = { en: "The worker stopped while it ran this task", zh: "工作进程在执行此任务时停止" };
+
+export function failureOf(task: Task, outcome: Outcome): TaskFailure | null {
+  if (outcome.type === "lost")
+    return { type: ErrorType.workerLost, message: localize(WORKER_LOST, task.options.locale) };
+  return "error" in outcome
+    ? { type: outcome.error.type, message: cut(outcome.error.message, MAX_MESSAGE_LENGTH) }
+    : null;
+}
+
+/** What an outcome changes on its task. */
+export function changesFor(
+  task: Task,
+  outcome: Outcome,
+  now: Date,
+  rules: OutcomeRules,
+): Partial<Task> & Pick<Task, "status"> {
+  const error = failureOf(task, outcome);
+  const failed = { status: "failed", error, finishTime: now } as const;
+  const after = (retries: number, maxSeconds: number): Date => {
+    const seconds = Math.min(rules.retrySeconds * 2 ** (retries - 1), maxSeconds);
+    // The jitter parts tasks that failed together, such as one that kills its worker and those that ran beside it.
+    return new Date(now.getTime() + seconds * 1000 * (0.5 + Math.random() / 2));
+  };
+
+  switch (outcome.type) {
+    case "succeeded":
+    case "closed":
+    case "failed": {
+      const { type: status, result, file, counters, progress } = outcome;
+      const fileExpireTime = file && new Date(now.getTime() + rules.fileDays * DAY_MS);
+      const checkpoint = status === "failed" ? outcome.checkpoint : null;
+      return { status, error, finishTime: now, result, file, fileExpireTime, counters, progress, checkpoint };
+    }
+    case "cancelled":
+      return { status: "cancelled", finishTime: now };
+    case "interrupted":
+      return { status: "pending", runAt: null };
+    case "unavailable": {
+      const outages = task.outages + 1;
+      return outages >= MAX_OUTAGES
+        ? failed
+        : { status: "pending", outages, runAt: after(outages, MAX_OUTAGE_DELAY_SECONDS) };
+    }
+    case "faulted":
+    case "lost": {
+      const failures = task.failures + 1;
+      if (failures >= task.maxAttempts) return { ...failed, failures };
+      const atOnce = outcome.type === "lost" && failures === 1;
+      return { status: "pending", failures, runAt: atOnce ? null : after(failures, MAX_FAULT_DELAY_SECONDS) };
+    }
+  }
+}

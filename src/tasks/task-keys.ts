@@ -1,0 +1,98 @@
+import { isSamePerson, type Principal } from "../auth/principal.js";
+import { fragment } from "../database/fragment.js";
+import type { Sql } from "../database/sql.js";
+import { insertRows } from "../database/write-rows.js";
+import { Refusal } from "../errors.js";
+import { hasEnded } from "./states.js";
+import type { Task } from "./task.js";
+import { selectTasks } from "./task-table.js";
+
+const TABLE = "dms_task_key";
+
+/** Something that only one task may have. */
+export interface TaskKey {
+  /** What the caller knows it as. */
+  readonly field: string;
+  /** A digest of the key and of whose it is, so that one user's key never meets another's. */
+  readonly hash: string;
+  /** How long it is taken: while its task is pending or running, until its task is pruned, or for ever. */
+  readonly lifetime: "active" | "task" | "permanent";
+}
+
+export interface KeyedRequest {
+  readonly taskNo: string;
+  readonly owner: Principal;
+  readonly keys: readonly TaskKey[];
+  readonly requestHash: string;
+}
+
+interface KeyRow {
+  readonly key_hash: string;
+  readonly task_no: string;
+  readonly request_hash: string;
+  readonly permanent: number;
+}
+
+/**
+ * Decides, for each request, the number of the task that answers it: its own, or that of an equal earlier request.
+ * The keys' rows are inserted, or else locked, before anything is read, so racing submits decide one after another.
+ */
+export async function takeKeys(sql: Sql, requests: readonly KeyedRequest[]): Promise<(string | Refusal)[]> {
+  const hashes = [...new Set(requests.flatMap(({ keys }) => keys.map(({ hash }) => hash)))].sort();
+  if (hashes.length === 0) return requests.map(({ taskNo }) => taskNo);
+  await insertRows(
+    sql,
+    TABLE,
+    hashes.map((key_hash) => ({ key_hash, task_no: "", request_hash: "", permanent: 0 })),
+    { key: ["key_hash"], update: [] },
+  );
+  const rows =
+    await sql<KeyRow>`SELECT * FROM dms_task_key WHERE key_hash IN (${hashes}) ${sql.dialect.forUpdate}`.rows();
+  const holders = new Map(rows.filter((row) => row.task_no).map((row) => [row.key_hash, row]));
+  const earlier =
+    holders.size > 0
+      ? await selectTasks(sql, fragment`WHERE task_no IN (${[...holders.values()].map((row) => row.task_no)})`)
+      : [];
+  const tasks = new Map<string, Pick<Task, "owner" | "status">>(earlier.map((task) => [task.taskNo, task]));
+
+  const holderOf = ({ hash, lifetime }: TaskKey): KeyRow | undefined => {
+    const holder = holders.get(hash);
+    const task = holder && tasks.get(holder.task_no);
+    return lifetime === "permanent" || (task && (lifetime === "task" || !hasEnded(task.status))) ? holder : undefined;
+  };
+  const taken = new Map<string, KeyRow>();
+  const decide = ({ taskNo, owner, keys, requestHash }: KeyedRequest): string | Refusal => {
+    const held = keys.find(holderOf);
+    const holder = held && holderOf(held);
+    if (held && holder) {
+      const task = tasks.get(holder.task_no);
+      if (!task || !isSamePerson(task.owner, owner) || holder.request_hash !== requestHash) return conflictOver(held);
+    } else {
+      tasks.set(taskNo, { owner, status: "pending" });
+    }
+    const answer = holder?.task_no ?? taskNo;
+    for (const key of keys.filter((key) => !holderOf(key))) {
+      const row = {
+        key_hash: key.hash,
+        task_no: answer,
+        request_hash: requestHash,
+        permanent: Number(key.lifetime === "permanent"),
+      };
+      holders.set(key.hash, row);
+      taken.set(key.hash, row);
+    }
+    return answer;
+  };
+  const answers = requests.map(decide);
+
+  await insertRows(sql, TABLE, [...taken.values()], { key: ["key_hash"] });
+  const unused = hashes.filter((hash) => !holders.has(hash));
+  if (unused.length > 0) await sql`DELETE FROM dms_task_key WHERE key_hash IN (${unused})`.run();
+  return answers;
+}
+
+function conflictOver({ field, lifetime }: TaskKey): Refusal {
+  const message =
+    lifetime === "permanent" ? "a task for these has been submitted before" : "was used before with another request";
+  return new Refusal(409, `${field}: ${message}`, [{ field, message }]);
+}

@@ -1,0 +1,89 @@
+import type { Principal } from "../auth/principal.js";
+import type { FileType } from "../formats/columns.js";
+import type { Locale } from "../formats/locale.js";
+import type { Json } from "../json.js";
+import type { NotifyType, TaskKind, TaskStatus } from "./states.js";
+
+export type Counters = Readonly<Record<string, number>>;
+
+export interface Progress {
+  readonly done: number;
+  readonly total: number | null;
+  /** Units a second, in the current attempt. */
+  readonly rate: number | null;
+}
+
+/** A whole file in the store. */
+export interface TaskFile {
+  readonly key: string;
+  readonly name: string;
+  readonly type: FileType;
+  readonly size: number;
+  readonly sha256: string;
+}
+
+export interface TaskFailure {
+  readonly type: number;
+  /** Fit for the task's owner. */
+  readonly message: string;
+}
+
+/** What the request chose besides its parameters. Each kind of task adds its own, which stay `unknown` until parsed. */
+export interface TaskOptions {
+  readonly timezone: string;
+  readonly locale: Locale;
+  readonly [option: string]: unknown;
+}
+
+/** A row of the task table. */
+export interface Task {
+  readonly id: number;
+  readonly taskNo: string;
+  readonly kind: TaskKind;
+  readonly bizType: number;
+  readonly bizName: string;
+  readonly params: unknown;
+  readonly options: TaskOptions;
+  readonly owner: Principal;
+  readonly category: string | null;
+  readonly businessDate: string | null;
+  readonly remark: string | null;
+  readonly priority: number;
+  readonly runAt: Date | null;
+  readonly status: TaskStatus;
+  /** Rises with every claim. A worker's writes count only while this is still the number that it was given. */
+  readonly claimNo: number;
+  readonly claimTime: Date | null;
+  readonly worker: string | null;
+  /** Faults and lost workers since the checkpoint last moved. */
+  readonly failures: number;
+  /** Attempts since the checkpoint last moved that met a database or a store out of reach. */
+  readonly outages: number;
+  readonly maxAttempts: number;
+  readonly progress: Progress;
+  readonly checkpoint: Json;
+  readonly counters: Counters;
+  readonly result: Json;
+  readonly error: TaskFailure | null;
+  /** The name and type that the file will have. */
+  readonly fileName: string | null;
+  readonly fileType: FileType | null;
+  readonly file: TaskFile | null;
+  readonly fileExpireTime: Date | null;
+  readonly notifyType: NotifyType;
+  readonly notifyTime: Date | null;
+  readonly createTime: Date;
+  readonly startTime: Date | null;
+  readonly finishTime: Date | null;
+}
+
+/** The right to work on a task, until another claim or a cancel takes it away. */
+export type Claim = Pick<Task, "id" | "claimNo">;
+
+/** Where a task's files live in the store. */
+export const TASK_FILES = "tasks/";
+
+/** The claim's number is in every key, so a worker that has lost its lease overwrites nothing. */
+export function fileKeyOf(task: Pick<Task, "taskNo" | "claimNo">, name: string): string {
+  return `${TASK_FILES}${task.taskNo}/${task.claimNo}-${name}`;
+}
