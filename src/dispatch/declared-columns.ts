@@ -1,0 +1,21 @@
+import type { Columns } from "../formats/columns.js";
+
+const TYPES = ["text", "integer", "decimal", "date", "datetime", "boolean", "enum"];
+
+/** For handlers in plain JavaScript, which no compiler has checked. */
+export function checkColumns<Row>(columns: Columns<Row>): void {
+  if (!Array.isArray(columns) || columns.length === 0) throw new Error("columns must list at least one column");
+  const keys = new Set<string>();
+  for (const column of columns as Columns<Row>) {
+    const { key, type } = column;
+    if (!key || keys.size === keys.add(key).size)
+      throw new Error(`each column needs a key of its own, and "${key}" is not`);
+    if (!TYPES.includes(type)) throw new Error(`the column "${key}" needs one of the types ${TYPES.join(", ")}`);
+    if (column.type === "enum" && !column.labels) throw new Error(`the enum column "${key}" needs labels`);
+  }
+}
+
+/** The columns as `GET /api/handlers` shows them. */
+export function describeColumns<Row>(columns: Columns<Row>): object[] {
+  return columns.map(({ field: _field, value: _value, width: _width, ...shown }) => ({ title: shown.key, ...shown }));
+}

@@ -1,0 +1,56 @@
+import type { Principal } from "../auth/principal.js";
+import { Refusal } from "../errors.js";
+import { hasEnded } from "../tasks/states.js";
+import type { Task } from "../tasks/task.js";
+import { findTask } from "../tasks/task-table.js";
+import { Alarm } from "../time/alarm.js";
+import type { Runner } from "./runner.js";
+import type { Services } from "./services.js";
+import type { TaskRun } from "./task-run.js";
+
+const POLL_MS = 100;
+
+export interface RunNowOptions {
+  /** Called as each attempt starts in this process. */
+  onStart?(run: TaskRun): void;
+  /** Cancels the task. */
+  readonly signal?: AbortSignal;
+}
+
+/**
+ * Submits a task and works it in this process, ahead of the queue, through to its end. It is claimed in the
+ * transaction that stores it, so a service on the same database doesn't take it first.
+ */
+export async function runNow(
+  services: Services,
+  runner: Runner,
+  principal: Principal,
+  body: unknown,
+  options: RunNowOptions = {},
+): Promise<Task> {
+  const { database, intake, claims, lifecycle, settings, clock } = services;
+  const claimant = { worker: runner.name, leaseSeconds: settings.leaseSeconds };
+  let task = await database.transaction(async (sql) => {
+    const submitted = await intake.submit(principal, body, { tx: sql.manager });
+    return (await claims.claimById(sql, submitted.id, claimant)) ?? submitted;
+  });
+  let claimed = task.status === "running" && task.worker === runner.name ? task : undefined;
+
+  // If the cancel is refused or lost, the task ends by itself or goes to another worker.
+  const cancel = (): void => void lifecycle.cancel(task.id, principal).catch(() => {});
+  options.signal?.addEventListener("abort", cancel);
+  try {
+    for (const pause = new Alarm(); ; ) {
+      await (claimed ? runner.run(claimed, options.onStart) : pause.wait(POLL_MS));
+      const current = await findTask(database.sql, task.taskNo);
+      if (!current) throw new Refusal(404, "The task no longer exists");
+      task = current;
+      if (hasEnded(task.status)) return task;
+      const due = task.status === "pending" && (task.runAt ?? 0) <= clock.now();
+      claimed = due ? await database.transaction((sql) => claims.claimById(sql, task.id, claimant)) : undefined;
+      if (task.status === "running") await lifecycle.reap();
+    }
+  } finally {
+    options.signal?.removeEventListener("abort", cancel);
+  }
+}

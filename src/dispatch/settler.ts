@@ -1,0 +1,58 @@
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import { isPassingFault } from "../database/faults.js";
+import type { Ending } from "../tasks/lifecycle.js";
+import { outcomeOfError } from "./outcome-of-error.js";
+import type { Services } from "./services.js";
+
+const RETRY_MS = 500;
+
+interface Waiting extends Ending {
+  done(stored: boolean): void;
+}
+
+/** Stores outcomes. Those that come while a write is under way share the next one, and so one commit. */
+export class Settler {
+  /** Set at shutdown: an outcome that can't be stored is then left to its lease. */
+  givingUp = false;
+  private waiting: Waiting[] = [];
+  private writing = false;
+
+  constructor(private readonly services: Pick<Services, "lifecycle" | "log">) {}
+
+  /** Resolves to whether the claim still held. It waits out an outage of the database, and never rejects. */
+  settle(ending: Ending): Promise<boolean> {
+    return new Promise((done) => {
+      this.waiting.push({ ...ending, done });
+      if (!this.writing) void this.drain();
+    });
+  }
+
+  private async drain(): Promise<void> {
+    this.writing = true;
+    await setImmediate();
+    while (this.waiting.length > 0) await this.write(this.waiting.splice(0));
+    this.writing = false;
+  }
+
+  private async write(batch: readonly Waiting[], lastTry = false): Promise<void> {
+    const { lifecycle, log } = this.services;
+    try {
+      const stored = await lifecycle.settle(batch);
+      for (const { claim, done } of batch)
+        done(stored.some(({ id, claimNo }) => id === claim.id && claimNo === claim.claimNo));
+    } catch (error) {
+      if (isPassingFault(error) && !this.givingUp) {
+        await sleep(RETRY_MS);
+        this.waiting.push(...batch);
+      } else if (batch.length > 1) {
+        for (const one of batch) await this.write([one]);
+      } else {
+        log.error({ err: error }, "An outcome could not be stored");
+        // Perhaps the outcome itself is the cause, as a result that is not JSON would be.
+        const [one] = batch as [Waiting];
+        if (lastTry) one.done(false);
+        else await this.write([{ ...one, outcome: outcomeOfError(error, "en"), done: () => one.done(false) }], true);
+      }
+    }
+  }
+}

@@ -1,0 +1,21 @@
+import { createHash } from "node:crypto";
+import type { FileType } from "../formats/columns.js";
+import type { FileContent } from "../storage/file-store.js";
+import { fileKeyOf, type TaskFile } from "../tasks/task.js";
+import type { TaskRun } from "./task-run.js";
+
+/** Stores a task's file. Nobody can download it until an outcome that names it is stored too. */
+export async function storeFile(run: TaskRun, name: string, type: FileType, content: FileContent): Promise<TaskFile> {
+  const key = fileKeyOf(run.task, `file.${type}`);
+  const hash = createHash("sha256");
+  let size = 0;
+  async function* measured(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of content) {
+      hash.update(chunk);
+      size += chunk.length;
+      yield chunk;
+    }
+  }
+  await run.services.store.put(key, measured(), run.signal);
+  return { key, name, type, size, sha256: hash.digest("hex") };
+}

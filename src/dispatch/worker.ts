@@ -1,0 +1,66 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Alarm } from "../time/alarm.js";
+import { CombinationTaskHandler } from "./combination-task-handler.js";
+import type { Runner } from "./runner.js";
+import type { Services } from "./services.js";
+
+/** How soon a worker sees a task that another process stored. */
+const POLL_MS = 100;
+const OUTAGE_POLL_MS = 1000;
+
+/** Claims tasks of the loaded biz types whenever it has room for them. */
+export class Worker {
+  private readonly alarm = new Alarm();
+  private readonly stopping = new AbortController();
+  private loop: Promise<void> | undefined;
+
+  constructor(
+    private readonly services: Services,
+    private readonly handlers: CombinationTaskHandler,
+    private readonly runner: Runner,
+  ) {}
+
+  start(): void {
+    this.services.events.on("queued", this.alarm.ring);
+    this.loop ??= this.work();
+  }
+
+  /** Claims no more. The tasks that are running are the runner's to stop. */
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    await this.loop;
+  }
+
+  private async work(): Promise<void> {
+    const { claims, settings, log } = this.services;
+    const { signal } = this.stopping;
+    const local = this.handlers.all.filter(({ remote }) => !remote);
+    const request = {
+      worker: this.runner.name,
+      bizTypes: local.map(({ biz }) => biz.type),
+      caps: { perMerchant: settings.merchantConcurrency, perBizType: CombinationTaskHandler.capsOf(local) },
+      leaseSeconds: settings.leaseSeconds,
+    };
+    let misses = 0;
+    let failing = false;
+    while (!signal.aborted) {
+      const limit = settings.concurrency - this.runner.running;
+      if (limit <= 0) {
+        await this.alarm.wait(POLL_MS, signal);
+        continue;
+      }
+      try {
+        const { tasks, more } = await claims.claim({ ...request, limit });
+        for (const task of tasks) void this.runner.run(task).then(this.alarm.ring);
+        failing = false;
+        // Lanes that gave nothing were stale, or another worker holds them for a moment.
+        misses = tasks.length === 0 && more ? misses + 1 : 0;
+        if (tasks.length === 0) await this.alarm.wait(more ? Math.min(2 ** misses, POLL_MS) : POLL_MS, signal);
+      } catch (error) {
+        if (!failing) log.error({ err: error }, "Tasks can't be claimed; trying again every second");
+        failing = true;
+        await sleep(OUTAGE_POLL_MS, undefined, { signal }).catch(() => {});
+      }
+    }
+  }
+}
