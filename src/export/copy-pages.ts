@@ -1,0 +1,60 @@
+import { setImmediate } from "node:timers/promises";
+import type { RowBudget } from "../database/row-budget.js";
+import type { TaskRun } from "../dispatch/task-run.js";
+import { digestOf, type Json } from "../json.js";
+import type { Pacing } from "./pacing.js";
+import { type Page, type PageRequest, stuckError } from "./page.js";
+import type { SegmentedFile } from "./segmented-file.js";
+
+const MAX_EMPTY_PAGES = 10_000;
+
+export interface Paging<Row> {
+  page(request: PageRequest): Promise<Page<Row>>;
+  readonly pacing: Pacing;
+  readonly budget: RowBudget;
+  readonly signal: AbortSignal;
+}
+
+/** Reads every page from the file's cursor on. The database reads one page while we write the one before. */
+export async function copyPages<Row>(
+  run: TaskRun,
+  file: SegmentedFile<Row>,
+  { page, pacing, budget, signal }: Paging<Row>,
+): Promise<void> {
+  const fetch = async (cursor: Json | undefined): Promise<Page<Row>> => {
+    const size = pacing.pageSize(file.rows);
+    await budget.spend(size, signal);
+    return checked(await page({ cursor: structuredClone(cursor), size }));
+  };
+  const seen = new Set([digestOf(file.cursor)]);
+  let emptyPages = 0;
+  let compressing: Promise<unknown> | undefined;
+
+  for (let coming = fetch(file.cursor); ; ) {
+    const { rows, next } = await coming;
+    pacing.measure(rows);
+    if (next !== null) {
+      emptyPages = rows.length === 0 ? emptyPages + 1 : 0;
+      if (seen.size === seen.add(digestOf(next)).size || emptyPages > MAX_EMPTY_PAGES) throw stuckError();
+      if (!signal.aborted) coming = fetch(next);
+      coming.catch(() => {});
+    }
+    // Lets the query go out, and lets other work in between SQLite's synchronous queries.
+    await setImmediate();
+    const before = compressing;
+    compressing = file.add(rows, next);
+    run.report(file.rows);
+    if (next === null) return;
+    signal.throwIfAborted();
+    await before;
+    if (pacing.isSaveDue(file.unsavedRows, file.rows)) await file.startSaving();
+  }
+}
+
+/** The cursor goes through JSON at once, so that a page never sees one that a resumed export would not. */
+function checked<Row>(page: Page<Row>): Page<Row> {
+  if (!Array.isArray(page?.rows) || page.next === undefined) {
+    throw new TypeError("page() must give { rows, next }, with next: null after the last page");
+  }
+  return { rows: page.rows, next: JSON.parse(JSON.stringify(page.next)) };
+}

@@ -1,0 +1,144 @@
+import type { Worksheet } from "exceljs";
+import type { z } from "zod";
+import { databaseFault } from "../database/faults.js";
+import { AbstractTaskHandler } from "../dispatch/abstract-task-handler.js";
+import { checkColumns, describeColumns } from "../dispatch/declared-columns.js";
+import { storeFile } from "../dispatch/store-file.js";
+import { TaskContext } from "../dispatch/task-context.js";
+import type { Submission, TaskPlan } from "../dispatch/task-handler.js";
+import type { TaskRun } from "../dispatch/task-run.js";
+import { ErrorType, Refusal, TaskError } from "../errors.js";
+import type { Columns } from "../formats/columns.js";
+import { localize } from "../formats/locale.js";
+import type { TableLayout } from "../formats/table-writer.js";
+import type { Outcome } from "../tasks/outcome.js";
+import { TimeZone } from "../time/time-zone.js";
+import { copyPages } from "./copy-pages.js";
+import { chooseColumns, exportFields, exportOptions, fileOf } from "./export-request.js";
+import { Pacing } from "./pacing.js";
+import { type Page, type PageRequest, StaleCursorError } from "./page.js";
+import { SegmentedFile } from "./segmented-file.js";
+
+/** An export: a count and a paged query. The platform writes the file, and resumes it after any interruption. */
+export abstract class ExportHandler<
+  Params = unknown,
+  Row = Record<string, unknown>,
+> extends AbstractTaskHandler<Params> {
+  readonly kind = "export";
+  override readonly requestFields: z.ZodRawShape = exportFields;
+  abstract readonly columns: Columns<Row>;
+  /** Fixes the rows asked of each page. Without it, pages are sized to the rows' width and number. */
+  readonly pageSize?: number;
+
+  /** The total for the progress bar, or null if it is unknown. It never decides where the file ends. */
+  abstract count(ctx: TaskContext<Params>): Promise<number | null>;
+
+  abstract page(ctx: TaskContext<Params>, page: PageRequest): Promise<Page<Row>>;
+
+  /** Changes an xlsx sheet's header, widths or column styles before the rows are written. */
+  restyle?(sheet: Worksheet, ctx: TaskContext<Params>): void;
+
+  override check(): void {
+    checkColumns(this.columns);
+  }
+
+  override describe(): Readonly<Record<string, unknown>> {
+    return { columns: describeColumns(this.columns) };
+  }
+
+  override async plan(submission: Submission<Params>): Promise<TaskPlan> {
+    const { options, services } = submission;
+    const chosen = exportOptions.parse(options);
+    chooseColumns(this.columns, chosen.columns);
+    const now = TimeZone.named(options.timezone).toWall(services.clock.now().getTime());
+    return {
+      ...(await super.plan(submission)),
+      ...fileOf(chosen, localize(this.biz.title ?? this.biz.name, options.locale), now),
+    };
+  }
+
+  protected async perform(run: TaskRun, params: Params): Promise<Outcome> {
+    const { fileName, fileType } = run.task;
+    const type = fileType ?? "xlsx";
+    const layout = this.layoutOf(run, new TaskContext(run, params, this.databaseOf(run)));
+    const resumed = await SegmentedFile.resume(run, type, layout);
+    const fill = (file: SegmentedFile<Row>): Promise<SegmentedFile<Row>> => this.fill(run, params, file);
+    const file =
+      (resumed &&
+        (await fill(resumed).catch((error: unknown) =>
+          error instanceof StaleCursorError ? undefined : Promise.reject(error),
+        ))) ??
+      (await fill(await SegmentedFile.create(run, type, layout)));
+    return {
+      type: "succeeded",
+      file: await storeFile(run, fileName ?? `${this.biz.name}.${type}`, type, file.bytes()),
+      counters: { rows: file.rows },
+      progress: { done: file.rows, total: file.rows, rate: null },
+    };
+  }
+
+  private layoutOf(run: TaskRun, ctx: TaskContext<Params>): TableLayout<Row> {
+    const { restyle } = this;
+    try {
+      return {
+        title: localize(this.biz.title ?? this.biz.name, ctx.locale),
+        columns: chooseColumns(this.columns, exportOptions.parse(run.task.options).columns),
+        locale: ctx.locale,
+        zone: ctx.timezone,
+        storedZone: this.databaseOf(run).dialect.zone,
+        restyle: restyle && ((sheet) => restyle.call(this, sheet, ctx)),
+      };
+    } catch (error) {
+      // A column that was chosen at submit has since been removed.
+      throw error instanceof Refusal ? new TaskError(error.message, { type: ErrorType.parameters }) : error;
+    }
+  }
+
+  private async fill(run: TaskRun, params: Params, file: SegmentedFile<Row>): Promise<SegmentedFile<Row>> {
+    const { role, merchantId } = run.task.owner;
+    // No merchant means no rows, even if the handler forgot to think of it.
+    if (role !== "admin" && !merchantId) return file;
+
+    const database = this.databaseOf(run);
+    // Ends a count, or a page, that is still running when there is no more use for it.
+    const over = new AbortController();
+    const ctx = new TaskContext(run, params, database, AbortSignal.any([run.signal, over.signal]));
+    const pacing = new Pacing(this.pageSize, database.rowBudget.rowsPerSecond);
+    run.report(file.rows);
+    this.totalOf(ctx).then(
+      (total) => {
+        if (over.signal.aborted) return;
+        pacing.total = total;
+        run.report(file.rows, total);
+      },
+      (error: unknown) => over.abort(error),
+    );
+    try {
+      await copyPages(run, file, {
+        page: (page) => this.page(ctx, page),
+        pacing,
+        budget: database.rowBudget,
+        signal: ctx.signal,
+      });
+      ctx.signal.throwIfAborted();
+      return file;
+    } catch (error) {
+      // The rows so far are good, whatever stopped the rest. If they can't be saved they are read again.
+      if (run.stopReason !== "lost") await file.saveAll().catch(() => {});
+      throw ctx.signal.aborted ? ctx.signal.reason : error;
+    } finally {
+      over.abort();
+    }
+  }
+
+  private async totalOf(ctx: TaskContext<Params>): Promise<number | null> {
+    try {
+      const total = Number((await this.count(ctx)) ?? Number.NaN);
+      return Number.isSafeInteger(total) && total >= 0 ? total : null;
+    } catch (error) {
+      if (databaseFault(error) !== "timeout") throw error;
+      ctx.log.warn("The count ran past the statement time limit, so the export has no total");
+      return null;
+    }
+  }
+}

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { Refusal } from "../errors.js";
+import { type Column, type Columns, FILE_TYPES, type FileType } from "../formats/columns.js";
+import { cut } from "../text.js";
+import { formatWallTime, type WallTime } from "../time/wall-time.js";
+
+const NOT_IN_FILE_NAME = /[\p{Control}\p{Bidi_Control}\\/]/gu;
+const MAX_FILE_NAME = 250;
+const EXTENSION = /\.(xlsx|csv)$/i;
+
+export const exportFields = {
+  fileType: z.enum(FILE_TYPES).optional().describe("Defaults to the extension of fileName, and then to xlsx"),
+  fileName: z
+    .string()
+    .trim()
+    .min(1)
+    .max(MAX_FILE_NAME)
+    .refine((name) => name.search(NOT_IN_FILE_NAME) < 0, "must not contain a slash or a control character")
+    .optional(),
+  columns: z.array(z.string()).min(1).max(16_384).optional().describe("The keys of the columns to export, in order"),
+};
+
+export const exportOptions = z.object(exportFields);
+export type ExportOptions = z.output<typeof exportOptions>;
+
+export function fileOf(
+  { fileName, fileType }: ExportOptions,
+  title: string,
+  now: WallTime,
+): { fileName: string; fileType: FileType } {
+  const named = fileName?.match(EXTENSION)?.[1]?.toLowerCase() as FileType | undefined;
+  if (named && fileType && named !== fileType)
+    throw Refusal.field("fileName", `ends in .${named}, but fileType is ${fileType}`);
+  const type = fileType ?? named ?? "xlsx";
+  const stamp = formatWallTime(now).slice(0, 19).replace(/[-:]/g, "").replace(" ", "-");
+  const name = fileName ?? `${cut(title.replace(NOT_IN_FILE_NAME, "-"), 100)}-${stamp}`;
+  return { fileName: named ? name : `${name}.${type}`, fileType: type };
+}
+
+export function chooseColumns<Row>(columns: Columns<Row>, keys: readonly string[] | undefined): Columns<Row> {
+  if (!keys) return columns;
+  const remaining = new Map(columns.map((column) => [column.key, column]));
+  return keys.map((key): Column<Row> => {
+    const column = remaining.get(key);
+    if (column && remaining.delete(key)) return column;
+    const known = columns.map((other) => other.key);
+    throw Refusal.field(
+      "columns",
+      known.includes(key)
+        ? `"${key}" is there twice`
+        : `"${cut(key, 64)}" is not a column (known: ${known.join(", ")})`,
+    );
+  });
+}

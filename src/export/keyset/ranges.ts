@@ -1,0 +1,38 @@
+import { allOf, type Fragment, fragment, joinSql, rawSql } from "../../database/fragment.js";
+
+/** A sort key, with the value that it has in the row that a range starts from. */
+export interface Bound {
+  readonly key: Fragment;
+  readonly descending: boolean;
+  readonly value: unknown;
+}
+
+const equal = ({ key, value }: Bound): Fragment =>
+  value === null ? fragment`${key} IS NULL` : fragment`${key} = ${value}`;
+const anyOf = (conditions: readonly Fragment[]): Fragment =>
+  conditions.length > 0 ? fragment`((${joinSql(conditions, ") OR (")}))` : rawSql("1 = 0");
+
+export function at(bounds: readonly Bound[]): Fragment {
+  return allOf(...bounds.map(equal));
+}
+
+/**
+ * The rows that sort after the bounds, as conditions to be read one after another. NULL sorts lowest in MySQL and
+ * SQLite. The first key's NULLs are a range of their own, because with an OR there an index could not be used.
+ */
+export function rangesAfter([first, ...rest]: readonly Bound[]): Fragment[] {
+  if (!first) return [];
+  const { key, value, descending } = first;
+  const later = rangesAfter(rest);
+  const ties = later.length > 0 ? [allOf(equal(first), anyOf(later))] : [];
+  if (value === null) return descending ? ties : [...ties, fragment`${key} IS NOT NULL`];
+  const past = rawSql(descending ? "<" : ">");
+  const beyond = fragment`${key} ${past} ${value}`;
+  const values = ties.length > 0 ? allOf(fragment`${key} ${past}= ${value}`, anyOf([beyond, ...ties])) : beyond;
+  return descending ? [values, fragment`${key} IS NULL`] : [values];
+}
+
+/** The rows that sort at or before the bounds. */
+export function upTo(bounds: readonly Bound[]): Fragment {
+  return anyOf([at(bounds), ...rangesAfter(bounds.map((bound) => ({ ...bound, descending: !bound.descending })))]);
+}

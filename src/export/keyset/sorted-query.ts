@@ -1,0 +1,31 @@
+import type { Query, SqlRow } from "../../database/sql.js";
+
+export type Direction = "ASC" | "DESC";
+
+/** The keys to sort by, most significant first. */
+export type SortOrder = Readonly<Record<string, Direction>>;
+
+export interface SortColumn {
+  /** A column of the query's result. */
+  readonly column: string;
+  readonly descending: boolean;
+}
+
+/** What `keysetPage` pages, whether it came from a query builder or from plain SQL. */
+export interface SortedQuery<Row> {
+  readonly query: Query;
+  readonly keys: readonly SortColumn[];
+  /** Whether no two rows can have the same keys. */
+  readonly unique: boolean;
+  /** May change the raw rows in place. */
+  finish(raw: SqlRow[]): Row[] | Promise<Row[]>;
+}
+
+export function sortColumnsOf(order: SortOrder): SortColumn[] {
+  const keys = Object.entries(order).map(([column, direction]) => {
+    if (!/^(ASC|DESC)$/i.test(direction)) throw new TypeError(`keysetPage: sort "${column}" by "ASC" or "DESC"`);
+    return { column, descending: direction.toUpperCase() === "DESC" };
+  });
+  if (keys.length === 0) throw new TypeError("keysetPage needs at least one sort key");
+  return keys;
+}

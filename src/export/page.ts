@@ -1,0 +1,56 @@
+import { ErrorType, TaskError } from "../errors.js";
+import { digestOf, type Json } from "../json.js";
+
+export interface PageRequest {
+  /** The `next` of the page before, or undefined for the first page. */
+  readonly cursor: Json | undefined;
+  /** How many rows to aim for. It varies from page to page. */
+  readonly size: number;
+}
+
+export interface Page<Row> {
+  readonly rows: readonly Row[];
+  /** Where the next page starts, as plain JSON, or null after the last page. Only this ends the file. */
+  readonly next: Json;
+}
+
+/** A stored cursor belongs to another query than the handler's present one, so the export starts again. */
+export class StaleCursorError extends Error {
+  override readonly name = "StaleCursorError";
+}
+
+export function stuckError(): TaskError {
+  const text = { en: "The export stopped because its pages no longer advance.", zh: "分页不再前进，导出已停止。" };
+  return new TaskError(text, { type: ErrorType.paging });
+}
+
+interface NumberedCursor {
+  readonly number: number;
+  readonly size: number;
+  readonly before: string;
+}
+
+const NUMBERED_PAGE_SIZE = 1000;
+
+/**
+ * Pages a source that only has page numbers, from 1. The file ends at the first empty page, since a source may give
+ * fewer rows than it was asked for. Rows that move while the export runs can be missed or repeated.
+ */
+export async function numberedPage<Row>(
+  page: PageRequest,
+  fetch: (number: number, size: number) => Promise<readonly Row[]>,
+  pageSize: number = NUMBERED_PAGE_SIZE,
+): Promise<Page<Row>> {
+  const { number, size, before } = (page.cursor as NumberedCursor | undefined) ?? {
+    number: 1,
+    size: pageSize,
+    before: "",
+  };
+  if (!Number.isInteger(number)) throw new StaleCursorError();
+  const rows = await fetch(number, size);
+  if (rows.length === 0) return { rows, next: null };
+  const digest = digestOf([rows.length, rows[0], rows[rows.length >> 1], rows.at(-1)]);
+  // The same rows again: the source ignores the number, or answers past its end with its last page.
+  if (digest === before) throw stuckError();
+  return { rows, next: { number: number + 1, size, before: digest } };
+}

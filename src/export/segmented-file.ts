@@ -1,0 +1,119 @@
+import { z } from "zod";
+import type { TaskRun } from "../dispatch/task-run.js";
+import type { FileType } from "../formats/columns.js";
+import type { Block, TableLayout, TableWriter } from "../formats/table-writer.js";
+import { createWriter } from "../formats/writers.js";
+import type { Json } from "../json.js";
+import { fileKeyOf, TASK_FILES } from "../tasks/task.js";
+
+const checkpointSchema = z.object({
+  fingerprint: z.string(),
+  cursor: z.json(),
+  position: z.looseObject({ rows: z.int() }),
+  segments: z.array(z.object({ key: z.string(), size: z.int() })),
+});
+
+type Segment = z.output<typeof checkpointSchema>["segments"][number];
+
+interface Unsaved {
+  readonly block: Promise<Block>;
+  /** Where the rows after this block start. */
+  readonly cursor: Json;
+}
+
+/** An export's file while it grows: immutable segments in the store, each named by a checkpoint, and a tail in memory. */
+export class SegmentedFile<Row> {
+  private unsaved: Unsaved[] = [];
+  private saving: Promise<void> = Promise.resolve();
+  /** Rows that are neither in a segment nor on their way into one. */
+  unsavedRows = 0;
+
+  private constructor(
+    private readonly run: TaskRun,
+    private readonly writer: TableWriter<Row>,
+    private readonly segments: Segment[] = [],
+    public rows = 0,
+    /** Where the next rows start. */
+    readonly cursor: Json | undefined = undefined,
+  ) {}
+
+  static async create<Row>(run: TaskRun, type: FileType, layout: TableLayout<Row>): Promise<SegmentedFile<Row>> {
+    return new SegmentedFile(run, await createWriter(type, layout));
+  }
+
+  /** The file as far as its checkpoint, unless its segments are gone or its columns have changed. */
+  static async resume<Row>(
+    run: TaskRun,
+    type: FileType,
+    layout: TableLayout<Row>,
+  ): Promise<SegmentedFile<Row> | undefined> {
+    if (run.checkpoint === null) return undefined;
+    const checkpoint = checkpointSchema.safeParse(run.checkpoint).data;
+    const sizes = new Map<string, number>();
+    for await (const { key, size } of run.services.store.list(`${TASK_FILES}${run.task.taskNo}/`)) sizes.set(key, size);
+    // Whatever earlier attempts left is of no use once this one has made the whole file.
+    run.leftovers.push(...sizes.keys());
+    if (!checkpoint?.segments.every(({ key, size }) => sizes.get(key) === size)) return undefined;
+    if ((await createWriter(type, layout)).fingerprint !== checkpoint.fingerprint) return undefined;
+    const { position, segments, cursor } = checkpoint;
+    return new SegmentedFile(run, await createWriter(type, layout, position), segments, position.rows, cursor);
+  }
+
+  add(rows: readonly Row[], cursor: Json): Promise<unknown> {
+    const block = this.writer.write(rows);
+    this.unsaved.push({ block, cursor });
+    this.rows += rows.length;
+    this.unsavedRows += rows.length;
+    block.catch(() => {});
+    return block;
+  }
+
+  /** Starts to save the rows so far, once the save before has ended. That wait is the export's back-pressure. */
+  async startSaving(): Promise<void> {
+    await this.saving;
+    this.unsavedRows = 0;
+    this.saving = this.save(this.unsaved.splice(0));
+    this.saving.catch(() => {});
+  }
+
+  async saveAll(): Promise<void> {
+    await this.startSaving();
+    await this.saving;
+  }
+
+  /** The whole file. */
+  async *bytes(): AsyncGenerator<Uint8Array> {
+    await this.saving;
+    const tail = await Promise.all(this.unsaved.map(({ block }) => block));
+    yield* this.writer.assemble(this.blockBytes(tail));
+  }
+
+  private async *blockBytes(tail: readonly Block[]): AsyncGenerator<Uint8Array> {
+    for (const { key } of this.segments) yield* await this.run.services.store.read(key);
+    for (const { bytes } of tail) yield bytes;
+  }
+
+  private async save(unsaved: readonly Unsaved[]): Promise<void> {
+    // After the last page there is no cursor to go on from, so that page is read again.
+    const resumable = unsaved.filter(({ cursor }) => cursor !== null);
+    const blocks = await Promise.all(resumable.map(({ block }) => block));
+    const last = blocks.at(-1);
+    if (!last) return;
+    const { run, segments } = this;
+    const key = fileKeyOf(run.task, `${run.leftovers.length}.part`);
+    run.leftovers.push(key);
+    await run.services.store.put(
+      key,
+      blocks.map(({ bytes }) => bytes),
+    );
+    segments.push({ key, size: blocks.reduce((size, { bytes }) => size + bytes.length, 0) });
+    await run.save({
+      checkpoint: {
+        fingerprint: this.writer.fingerprint,
+        cursor: resumable.at(-1)?.cursor,
+        position: { ...last.position },
+        segments,
+      },
+    });
+  }
+}
