@@ -1,0 +1,163 @@
+import "reflect-metadata";
+import * as tsyringe from "tsyringe";
+import * as typeorm from "typeorm";
+import * as zod from "zod";
+import { platformMigrations } from "../migrations/index.js";
+import { DownloadLinks } from "./auth/download-links.js";
+import type { Principal } from "./auth/principal.js";
+import { loadSecret } from "./auth/secret.js";
+import { Tokens } from "./auth/tokens.js";
+import { Databases } from "./database/databases.js";
+import { Migrator } from "./database/migrator.js";
+import type { BusinessContext, BusinessParts } from "./dispatch/business.js";
+import { Chores } from "./dispatch/chores.js";
+import { CombinationTaskHandler } from "./dispatch/combination-task-handler.js";
+import { Intake, type SubmitOptions } from "./dispatch/intake.js";
+import { buildHandlers, importFolders, type Loaded, sortExports } from "./dispatch/load-handlers.js";
+import { type RunNowOptions, runNow } from "./dispatch/run-now.js";
+import { Runner } from "./dispatch/runner.js";
+import { SERVICES, type Services } from "./dispatch/services.js";
+import type { TaskRequest } from "./dispatch/task-request.js";
+import { Worker } from "./dispatch/worker.js";
+import { createImports, type Imports } from "./import/feature.js";
+import { createJobs, type Jobs } from "./job/feature.js";
+import { createLog, type Log } from "./log.js";
+import { createNotifications, type Notifications } from "./notify/feature.js";
+import type { Environment } from "./read-settings.js";
+import { createSchedules, type Schedules } from "./scan/feature.js";
+import { loadSettings, type Settings } from "./settings.js";
+import { openStore } from "./storage/open-store.js";
+import { Claims } from "./tasks/claims.js";
+import { Lifecycle } from "./tasks/lifecycle.js";
+import { Retention } from "./tasks/retention.js";
+import type { Task } from "./tasks/task.js";
+import { TaskEvents } from "./tasks/task-events.js";
+import { type Clock, systemClock } from "./time/clock.js";
+
+const REAP_EVERY_MS = 200;
+const RETENTION_EVERY_MS = 10 * 60_000;
+
+export const SERVICE_ROLES = ["all", "api", "worker"] as const;
+export type ServiceRole = (typeof SERVICE_ROLES)[number];
+
+export interface AppOptions {
+  /** The `TASKPORT_*` settings. Defaults to the process's environment. */
+  readonly env?: Environment;
+  /** Handler classes, entities and businesses. With these, folders are loaded only if `TASKPORT_HANDLERS` is set. */
+  readonly handlers?: readonly unknown[];
+  readonly clock?: Clock;
+  readonly log?: Log;
+}
+
+export interface App extends BusinessContext {
+  readonly handlers: CombinationTaskHandler;
+  readonly businesses: readonly BusinessParts[];
+  readonly tokens: Tokens;
+  readonly imports: Imports;
+  readonly schedules: Schedules;
+  readonly jobs: Jobs;
+  readonly notifications: Notifications;
+  submit(principal: Principal, request: TaskRequest, options?: SubmitOptions): Promise<Task>;
+  /** Submits a task and works it in this process, through to its end. */
+  run(principal: Principal, request: TaskRequest, options?: RunNowOptions): Promise<Task>;
+  /** Starts the background work: the chores, and unless the role is `api`, the worker. */
+  start(role?: ServiceRole): void;
+  /** Ends the background work. Running tasks save their checkpoints, and are handed back. */
+  stop(): Promise<void>;
+  /** Stops, and closes every connection. */
+  close(): Promise<void>;
+}
+
+export interface Foundation {
+  readonly env: Environment;
+  readonly settings: Settings;
+  readonly loaded: Loaded;
+  readonly databases: Databases;
+  readonly migrator: Migrator;
+}
+
+/** The settings, the handler folders and the databases, with the schema not yet looked at. */
+export async function openFoundation({ env = process.env, handlers }: AppOptions): Promise<Foundation> {
+  const settings = loadSettings(env);
+  const shared = { taskport: await import("./index.js"), tsyringe, typeorm, zod, "reflect-metadata": {} };
+  const fromFolders = handlers && !env.TASKPORT_HANDLERS ? [] : await importFolders(settings.handlers, shared);
+  const loaded = sortExports([...fromFolders, ...(handlers ?? [])]);
+  const migrations = [...platformMigrations, ...loaded.businesses.flatMap((business) => business.migrations ?? [])];
+  const databases = await Databases.open(settings, loaded.entities);
+  return { env, settings, loaded, databases, migrator: new Migrator(databases.own, migrations) };
+}
+
+/** Wires the service together. Nothing runs in the background until `start`. */
+export async function createApp(options: AppOptions = {}): Promise<App> {
+  const foundation = await openFoundation(options);
+  try {
+    await (foundation.settings.migrate ? foundation.migrator.migrate() : foundation.migrator.verify());
+    return await assemble(foundation, options);
+  } catch (error) {
+    await foundation.databases.close();
+    throw error;
+  }
+}
+
+async function assemble({ env, settings, loaded, databases }: Foundation, options: AppOptions): Promise<App> {
+  const { clock = systemClock, log = await createLog(settings) } = options;
+  const secret = await loadSecret(settings);
+  const database = databases.own;
+  const store = await openStore(settings);
+  const events = new TaskEvents();
+  const handlers = new CombinationTaskHandler();
+  const services: Services = {
+    ...{ env, settings, clock, log, database, databases, store, events },
+    links: new DownloadLinks(secret, clock),
+    intake: new Intake(handlers, settings.maxPending, () => services),
+    claims: new Claims(database, events, clock),
+    lifecycle: new Lifecycle(database, events, clock, settings),
+    retention: new Retention(database, store, clock, settings),
+    chores: new Chores(log),
+  };
+  services.chores.add("leases", REAP_EVERY_MS, () => services.lifecycle.reap());
+  services.chores.add("retention", RETENTION_EVERY_MS, (signal) => services.retention.run(signal));
+
+  const context = {
+    ...services,
+    container: tsyringe.container.createChildContainer().register(SERVICES, { useValue: services }),
+  };
+  for (const business of loaded.businesses) await business.setup?.(context);
+  for (const handler of buildHandlers(context.container, loaded.handlers)) {
+    handlers.add(handler);
+    databases.named(handler.source);
+  }
+
+  const features = {
+    imports: await createImports(services, handlers),
+    schedules: await createSchedules(services, handlers),
+    jobs: await createJobs(services, handlers),
+    notifications: await createNotifications(services, handlers),
+  };
+  const runner = new Runner(services, handlers);
+  const worker = new Worker(services, handlers, runner);
+  const stop = async (): Promise<void> => {
+    await worker.stop();
+    await Promise.all([runner.stop(), services.chores.stop()]);
+  };
+  return {
+    ...context,
+    ...features,
+    handlers,
+    businesses: loaded.businesses,
+    tokens: new Tokens(secret, settings, clock),
+    submit: (principal, request, submitOptions) => services.intake.submit(principal, request, submitOptions),
+    run: (principal, request, runOptions) => runNow(services, runner, principal, request, runOptions),
+    start(role = "all") {
+      services.chores.start();
+      if (role !== "api") worker.start();
+    },
+    stop,
+    async close() {
+      await stop();
+      await Promise.all(Object.values(features).map((feature: { close?(): Promise<void> }) => feature.close?.()));
+      store.close();
+      await databases.close();
+    },
+  };
+}

@@ -1,0 +1,27 @@
+#!/usr/bin/env node
+import { Command } from "commander";
+import { messageOf } from "../errors.js";
+import { VERSION } from "../package-info.js";
+import { exportCommand } from "./commands/export.js";
+import { importCommands } from "./commands/import.js";
+import { newCommand } from "./commands/new.js";
+import { schemaCommands } from "./commands/schema.js";
+import { serveCommands } from "./commands/serve.js";
+import { tokenCommand } from "./commands/token.js";
+
+// Each command imports what it needs when it runs, so that a quick one such as `token` stays quick.
+const program = new Command("taskport")
+  .description("Exports, imports, scans and jobs, outside the HTTP request. Settings are TASKPORT_* variables.")
+  .version(VERSION);
+for (const add of [serveCommands, exportCommand, importCommands, tokenCommand, schemaCommands, newCommand])
+  add(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(process.env.TASKPORT_LOG_LEVEL === "debug" ? error : `taskport: ${messageOf(error)}`);
+  process.exitCode = 1;
+}
+// A handler that ignored its abort signal may still hold a timer or a socket.
+for (const stream of [process.stdout, process.stderr]) await new Promise((resolve) => stream.write("", resolve));
+process.exit();

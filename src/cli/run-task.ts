@@ -1,0 +1,94 @@
+import { createWriteStream } from "node:fs";
+import { rename, rm, stat } from "node:fs/promises";
+import { pipeline } from "node:stream/promises";
+import type { App } from "../app.js";
+import { type Principal, systemPrincipal } from "../auth/principal.js";
+import type { TaskRequest } from "../dispatch/task-request.js";
+import type { TaskRun } from "../dispatch/task-run.js";
+import type { TaskKind } from "../tasks/states.js";
+import type { Task, TaskFile } from "../tasks/task.js";
+import { type Pair, paramsOf } from "./arguments.js";
+import { stopSignal } from "./with-app.js";
+
+const REDRAW_MS = 100;
+
+export interface CommandTask {
+  readonly principal: Principal;
+  readonly params: Record<string, unknown>;
+}
+
+/** With a merchant, the command acts as one of that merchant's users would. Without, it acts as an admin. */
+export function commandTask(
+  app: App,
+  kind: TaskKind,
+  biz: string,
+  options: { merchant?: string; param?: readonly Pair[] },
+): CommandTask {
+  const handler = app.handlers.find(biz);
+  if (handler?.kind !== kind) {
+    const known = app.handlers.all.filter((other) => other.kind === kind).map((other) => other.biz.name);
+    throw new Error(`"${biz}" is not an ${kind} (known: ${known.join(", ") || "none"})`);
+  }
+  const { merchant } = options;
+  if (merchant !== undefined && !/^.{1,64}$/u.test(merchant))
+    throw new Error("--merchant must have 1 to 64 characters");
+  return {
+    principal: systemPrincipal("cli", merchant, merchant ? "user" : "admin"),
+    params: paramsOf(options.param ?? [], app.handlers.schemasOf(handler).params),
+  };
+}
+
+/** Runs a task to its end, with a progress bar on a terminal. Ctrl-C cancels it. */
+export async function runTask(app: App, principal: Principal, request: TaskRequest): Promise<Task> {
+  const signal = stopSignal();
+  if (!process.stderr.isTTY) return app.run(principal, request, { signal });
+
+  const { SingleBar, Presets } = (await import("cli-progress")).default;
+  const bar = new SingleBar(
+    { format: "{bar} {percentage}%  {value} of {total} rows  {eta_formatted} left", clearOnComplete: true },
+    Presets.shades_classic,
+  );
+  let timer: NodeJS.Timeout | undefined;
+  const onStart = (run: TaskRun): void => {
+    clearInterval(timer);
+    timer = setInterval(() => {
+      const { done, total } = run.progress;
+      if (total === null) return;
+      if (!bar.isActive) bar.start(total, done);
+      bar.setTotal(total);
+      bar.update(done);
+    }, REDRAW_MS);
+  };
+  try {
+    return await app.run(principal, request, { signal, onStart });
+  } finally {
+    clearInterval(timer);
+    bar.stop();
+  }
+}
+
+/** Why a task didn't succeed, with the cause that only an admin would see through the API. */
+export async function failureOf(app: App, task: Task): Promise<Error> {
+  const { attemptsOf } = await import("../tasks/attempts.js");
+  const detail = (await attemptsOf(app.database.sql, task)).at(-1)?.detail;
+  return new Error(
+    task.error
+      ? [task.error.message, detail && `(${detail})`].filter(Boolean).join(" ")
+      : `The task was ${task.status}`,
+  );
+}
+
+/** An earlier file at `path` stays until the new one is whole. A pipe or a device is written to as it is. */
+export async function saveFile(app: App, file: TaskFile, path: string): Promise<void> {
+  const special = await stat(path).then(
+    (info) => !info.isFile(),
+    () => false,
+  );
+  const draft = special ? path : `${path}.${process.pid}.part`;
+  try {
+    await pipeline(await app.store.read(file.key), createWriteStream(draft));
+    if (!special) await rename(draft, path);
+  } finally {
+    if (!special) await rm(draft, { force: true });
+  }
+}

@@ -1,0 +1,63 @@
+import { STATUS_CODES } from "node:http";
+import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import { z } from "zod";
+import { databaseFault } from "../database/faults.js";
+import { problemsOf } from "../dispatch/request-problems.js";
+import { Refusal } from "../errors.js";
+import { FormatError } from "../formats/format-error.js";
+import { StoreUnavailableError } from "../storage/file-store.js";
+
+export const problemSchema = z.object({
+  type: z.string(),
+  title: z.string(),
+  status: z.int(),
+  detail: z.string(),
+  errors: z.array(z.object({ field: z.string(), message: z.string() })).optional(),
+});
+
+/** An RFC 9457 problem document. */
+export type Problem = z.output<typeof problemSchema>;
+
+export function problemOf({ status, message, problems }: Refusal): Problem {
+  const errors = problems.length > 0 ? [...problems] : undefined;
+  return { type: "about:blank", title: STATUS_CODES[status] ?? "Error", status, detail: message, errors };
+}
+
+/** Checks requests against their zod schemas, and answers every error with a problem document. */
+export function answerWithProblems(server: FastifyInstance): void {
+  server.setValidatorCompiler<z.ZodType>(({ schema }) => (data) => {
+    const parsed = schema.safeParse(data);
+    return parsed.success ? { value: parsed.data } : { error: Refusal.invalid(problemsOf(parsed.error)) };
+  });
+  server.setErrorHandler(sendProblem);
+  server.setNotFoundHandler((request, reply) =>
+    sendProblem(new Refusal(404, "There is no such route"), request, reply),
+  );
+}
+
+export function sendProblem(error: unknown, request: FastifyRequest, reply: FastifyReply): FastifyReply {
+  const refusal = refusalOf(error);
+  if (refusal.status >= 500) request.log.error({ err: error }, "A request failed");
+  if (refusal.status === 401) reply.header("www-authenticate", "Bearer");
+  if ((refusal.status === 429 || refusal.status === 503) && !reply.hasHeader("retry-after"))
+    reply.header("retry-after", "5");
+  return reply
+    .code(refusal.status)
+    .type("application/problem+json")
+    .send(JSON.stringify(problemOf(refusal)));
+}
+
+function refusalOf(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  if (error instanceof FormatError)
+    return new Refusal(400, error.message, error.option ? [{ field: error.option, message: error.message }] : []);
+  const fault = databaseFault(error);
+  if (fault === "outage" || fault === "conflict" || fault === "timeout")
+    return new Refusal(503, "The database is not available. Try again shortly.");
+  if (error instanceof StoreUnavailableError)
+    return new Refusal(503, "The file store is not available. Try again shortly.");
+  const { statusCode = 500, message } = error as FastifyError;
+  return statusCode >= 400 && statusCode < 500
+    ? new Refusal(statusCode, message)
+    : new Refusal(500, "An unexpected error. The service's log has its cause.");
+}

@@ -1,0 +1,4 @@
+import type { App } from "../../app.js";
+import type { Api } from "../../dispatch/business.js";
+
+export async function importRoutes(_api: Api, _app: App, _root: string): Promise<void> {}

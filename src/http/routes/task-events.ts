@@ -1,0 +1,63 @@
+import { PassThrough } from "node:stream";
+import type { App } from "../../app.js";
+import type { Api } from "../../dispatch/business.js";
+import { Refusal } from "../../errors.js";
+import { findVisibleTask } from "../../tasks/visible-tasks.js";
+import { watchTask } from "../../tasks/watch.js";
+import { taskNoParams, viewOf } from "../task-view.js";
+
+/** Proxies drop a connection that is silent for a minute. */
+const KEEP_ALIVE_MS = 15_000;
+/** Each stream polls the database. A stream also ends in time, so that it can't outlive its token for long. */
+const MAX_STREAMS_PER_USER = 100;
+const MAX_STREAM_MS = 3_600_000;
+
+export function taskEventRoutes(api: Api, app: App, root: string): void {
+  const streams = new Map<AbortController, string>();
+  api.addHook("preClose", async () => {
+    for (const stream of streams.keys()) stream.abort();
+  });
+
+  api.get(
+    "/tasks/:taskNo/events",
+    {
+      schema: {
+        tags: ["tasks"],
+        summary: "Server-sent events: the task, each time it changes, until it ends",
+        params: taskNoParams,
+      },
+    },
+    async ({ principal, params, log }, reply) => {
+      const { sql } = app.database;
+      const { taskNo } = await findVisibleTask(sql, principal, params.taskNo);
+      const user = JSON.stringify([principal.merchantId, principal.userId]);
+      if ([...streams.values()].filter((other) => other === user).length >= MAX_STREAMS_PER_USER) {
+        throw new Refusal(429, `A user may have ${MAX_STREAMS_PER_USER} event streams open`);
+      }
+
+      const body = new PassThrough();
+      const ending = new AbortController();
+      const timers = [
+        setInterval(() => body.write(": waiting\n\n"), KEEP_ALIVE_MS),
+        setTimeout(() => ending.abort(), MAX_STREAM_MS),
+      ];
+      streams.set(ending, user);
+      body.on("close", () => ending.abort());
+      const send = async (): Promise<void> => {
+        for await (const task of watchTask(sql, app.events, taskNo, ending.signal)) {
+          // A reader that lags misses some progress, and never the end.
+          if (!body.writableNeedDrain || task.finishTime)
+            body.write(`data: ${JSON.stringify(viewOf(task, app, root))}\n\n`);
+        }
+      };
+      send()
+        .catch((error: unknown) => log.warn({ err: error, taskNo }, "An event stream ended early"))
+        .finally(() => {
+          for (const timer of timers) clearTimeout(timer);
+          streams.delete(ending);
+          body.end();
+        });
+      return reply.type("text/event-stream; charset=utf-8").header("x-accel-buffering", "no").send(body);
+    },
+  );
+}

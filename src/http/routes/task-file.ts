@@ -1,0 +1,105 @@
+import { Readable } from "node:stream";
+import type { FastifyReply, FastifyRequest } from "fastify";
+import parseRange from "range-parser";
+import { z } from "zod";
+import type { App } from "../../app.js";
+import type { Principal } from "../../auth/principal.js";
+import type { Api } from "../../dispatch/business.js";
+import { Refusal } from "../../errors.js";
+import { type ByteRange, FileNotFoundError } from "../../storage/file-store.js";
+import { hasEnded } from "../../tasks/states.js";
+import type { Task, TaskFile } from "../../tasks/task.js";
+import { findTask } from "../../tasks/task-table.js";
+import { findVisibleTask } from "../../tasks/visible-tasks.js";
+import { asAttachment } from "../attachment.js";
+import { hasExpired, taskNoParams } from "../task-view.js";
+
+import { recordDownload } from "./downloads.js";
+
+const linkQuery = z.object({ expires: z.string().max(20).optional(), signature: z.string().max(200).optional() });
+
+export function taskFileRoutes(api: Api, app: App): void {
+  const { sql } = app.database;
+
+  const taskOfLink = async (
+    taskNo: string,
+    { expires = "", signature = "" }: z.output<typeof linkQuery>,
+  ): Promise<Task> => {
+    const task = await findTask(sql, taskNo);
+    if (
+      task?.file &&
+      /^[1-9]\d*$/.test(expires) &&
+      app.links.opens(task.file.key, { expires: Number(expires), signature })
+    )
+      return task;
+    throw new Refusal(403, "The link has expired or is not valid. Get the task again for a new one.");
+  };
+
+  api.route({
+    method: ["GET", "HEAD"],
+    url: "/tasks/:taskNo/file",
+    config: { signedLink: true },
+    schema: {
+      tags: ["tasks"],
+      summary: "Download the task's file, with a token or by its signed link",
+      params: taskNoParams,
+      querystring: linkQuery,
+    },
+    async handler(request, reply) {
+      const viewer: Principal | undefined = request.principal;
+      const { taskNo } = request.params;
+      const task = await (viewer ? findVisibleTask(sql, viewer, taskNo) : taskOfLink(taskNo, request.query));
+      if (!(await app.handlers.permits(viewer ?? task.owner, task)))
+        throw new Refusal(403, "You may no longer download this file");
+      const { file } = task;
+      if (!file)
+        throw hasEnded(task.status)
+          ? new Refusal(404, "The task has no file")
+          : new Refusal(409, `The file is not ready: the task is ${task.status}`);
+      if (hasExpired(task, app.clock.now())) throw gone();
+
+      const etag = `"${file.sha256}"`;
+      reply.header("etag", etag).header("accept-ranges", "bytes").header("cache-control", "private, no-cache");
+      if (request.headers["if-none-match"]?.includes(etag)) return reply.code(304).send();
+      const range = rangeOf(request, reply, file, etag);
+      const body = request.method === "HEAD" ? Readable.from([]) : await open(app, request, task, file, range);
+      if (range) reply.code(206).header("content-range", `bytes ${range.start}-${range.end}/${file.size}`);
+      return asAttachment(reply, file.name, file.type)
+        .header("content-length", range ? range.end - range.start + 1 : file.size)
+        .send(body);
+    },
+  });
+}
+
+async function open(
+  app: App,
+  request: FastifyRequest,
+  task: Task,
+  file: TaskFile,
+  range?: ByteRange,
+): Promise<Readable> {
+  const body = await app.store.read(file.key, range).catch((error: unknown) => {
+    throw error instanceof FileNotFoundError ? gone() : error;
+  });
+  await recordDownload(app, request, task, range).catch((error: unknown) => {
+    body.destroy();
+    throw error;
+  });
+  return body;
+}
+
+/** A request for several ranges, or for part of a file that has changed since, gets the whole file. */
+function rangeOf(
+  { headers }: FastifyRequest,
+  reply: FastifyReply,
+  file: TaskFile,
+  etag: string,
+): ByteRange | undefined {
+  if (!headers.range?.startsWith("bytes=") || (headers["if-range"] ?? etag) !== etag) return undefined;
+  const ranges = parseRange(file.size, headers.range, { combine: true });
+  if (ranges !== -1) return ranges !== -2 && ranges.length === 1 ? ranges[0] : undefined;
+  reply.header("content-range", `bytes */${file.size}`);
+  throw new Refusal(416, `The file has ${file.size} bytes`);
+}
+
+const gone = (): Refusal => new Refusal(410, "The file has expired. Submit the task again.");

@@ -1,0 +1,113 @@
+import { z } from "zod";
+import type { App } from "../../app.js";
+import type { Api } from "../../dispatch/business.js";
+import { Refusal } from "../../errors.js";
+import { attemptsOf } from "../../tasks/attempts.js";
+import { TASK_KINDS, TASK_STATUSES } from "../../tasks/states.js";
+import { findVisibleTask, listTasks } from "../../tasks/visible-tasks.js";
+import { attemptView, taskNoParams, taskSchema, viewOf } from "../task-view.js";
+import { bizTypeOf } from "./handlers.js";
+
+const tags = ["tasks"];
+
+const listQuery = z.strictObject({
+  status: z
+    .preprocess((given) => [given].flat().flatMap((names) => String(names).split(",")), z.array(z.enum(TASK_STATUSES)))
+    .optional()
+    .describe("One status, or several with commas between"),
+  kind: z.enum(TASK_KINDS).optional(),
+  biz: z.string().max(64).optional(),
+  category: z.string().max(64).optional(),
+  businessDate: z.iso.date().optional(),
+  merchantId: z.string().max(64).optional(),
+  userId: z.string().max(255).optional(),
+  limit: z.coerce.number().int().min(1).max(1000).default(50),
+  cursor: z
+    .string()
+    .regex(/^[0-9a-z]{1,10}$/, "must be the `next` of the page before")
+    .optional(),
+});
+
+export function taskRoutes(api: Api, app: App, root: string): void {
+  const { sql } = app.database;
+
+  api.post(
+    "/tasks",
+    {
+      schema: {
+        tags,
+        operationId: "submitTask",
+        summary: "Submit a task",
+        headers: z.looseObject({
+          "idempotency-key": z.string().optional().describe("The same key and body give the same task again"),
+        }),
+        response: { 202: taskSchema },
+      },
+    },
+    async (request, reply) => {
+      const task = await app.intake.submit(request.principal, request.body, {
+        idempotencyKey: request.headers["idempotency-key"],
+      });
+      reply.code(202).header("location", `${app.settings.publicUrl ?? root}/api/tasks/${task.taskNo}`);
+      return viewOf(task, app, root);
+    },
+  );
+
+  api.get(
+    "/tasks",
+    {
+      schema: {
+        tags,
+        summary: "List tasks, newest first",
+        querystring: listQuery,
+        response: { 200: z.object({ items: z.array(taskSchema), next: z.string().nullable() }) },
+      },
+    },
+    async ({ principal, query: { biz, limit, cursor, ...filter } }) => {
+      const bizType = biz === undefined ? undefined : bizTypeOf(app, biz);
+      const tasks = await listTasks(
+        sql,
+        principal,
+        { ...filter, bizType },
+        limit + 1,
+        cursor ? Number.parseInt(cursor, 36) : undefined,
+      );
+      const items = tasks.slice(0, limit);
+      return {
+        items: items.map((task) => viewOf(task, app, root)),
+        next: (tasks.length > limit && items.at(-1)?.id.toString(36)) || null,
+      };
+    },
+  );
+
+  const one = { tags, params: taskNoParams, response: { 200: taskSchema } };
+
+  api.get(
+    "/tasks/:taskNo",
+    { schema: { ...one, summary: "Get a task, with its attempts" } },
+    async ({ principal, params }) => {
+      const task = await findVisibleTask(sql, principal, params.taskNo);
+      const attempts = task.claimNo > 0 ? await attemptsOf(sql, task) : [];
+      return { ...viewOf(task, app, root), attempts: attempts.map((attempt) => attemptView(attempt, principal)) };
+    },
+  );
+
+  api.post(
+    "/tasks/:taskNo/cancel",
+    { schema: { ...one, summary: "Cancel a pending or running task" } },
+    async ({ principal, params }) => {
+      const { id } = await findVisibleTask(sql, principal, params.taskNo);
+      return viewOf(await app.lifecycle.cancel(id, principal), app, root);
+    },
+  );
+
+  api.post(
+    "/tasks/:taskNo/retry",
+    { schema: { ...one, summary: "Run a failed or cancelled task again, from its checkpoint" } },
+    async ({ principal, params }) => {
+      const task = await findVisibleTask(sql, principal, params.taskNo);
+      if (!(await app.handlers.permits(principal, task))) throw new Refusal(403, `You may not run ${task.bizName}`);
+      return viewOf(await app.lifecycle.retry(task.id, principal), app, root);
+    },
+  );
+}

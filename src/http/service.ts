@@ -1,0 +1,65 @@
+import type { FastifyInstance } from "fastify";
+import type { ZodTypeProvider } from "fastify-type-provider-zod";
+import type { App } from "../app.js";
+import { consoleRoutes } from "../console/routes.js";
+import { requireTokens } from "./authenticate.js";
+import { serveDocs } from "./openapi.js";
+import { answerWithProblems } from "./problems.js";
+import { protectApi, protectService } from "./protections.js";
+import { downloadRoutes } from "./routes/downloads.js";
+import { handlerRoutes } from "./routes/handlers.js";
+import { importRoutes } from "./routes/imports.js";
+import { jobRoutes } from "./routes/jobs.js";
+import { notificationRoutes } from "./routes/notifications.js";
+import { operationRoutes } from "./routes/operations.js";
+import { scheduleRoutes } from "./routes/schedules.js";
+import { taskEventRoutes } from "./routes/task-events.js";
+import { taskFileRoutes } from "./routes/task-file.js";
+import { taskRoutes } from "./routes/tasks.js";
+
+/** What a worker serves: its health and its metrics. */
+export async function registerOperations(server: FastifyInstance, app: App): Promise<void> {
+  answerWithProblems(server);
+  // Response schemas type the routes and describe them. Checking each reply again would only cost time.
+  server.setSerializerCompiler(() => (data) => JSON.stringify(data));
+  await protectService(server, app);
+  await operationRoutes(server, app);
+}
+
+/** Everything that Taskport serves. */
+export async function registerService(server: FastifyInstance, app: App): Promise<void> {
+  await serveDocs(server, app);
+  await registerOperations(server, app);
+  await consoleRoutes(server, app);
+  await server.register((scope) => registerApi(scope, app, server.prefix), { prefix: "/api" });
+}
+
+async function registerApi(scope: FastifyInstance, app: App, root: string): Promise<void> {
+  requireTokens(scope, app.tokens);
+  await protectApi(scope, app);
+  acceptEmptyJson(scope);
+  const api = scope.withTypeProvider<ZodTypeProvider>();
+  const routes = [
+    taskRoutes,
+    taskFileRoutes,
+    taskEventRoutes,
+    downloadRoutes,
+    handlerRoutes,
+    importRoutes,
+    scheduleRoutes,
+    jobRoutes,
+    notificationRoutes,
+  ];
+  for (const register of routes) await register(api, app, root);
+  for (const business of app.businesses)
+    await api.register(async (own) => business.routes?.(own.withTypeProvider<ZodTypeProvider>(), app));
+}
+
+/** Many clients send `Content-Type: application/json` with every POST, also one such as a cancel that has no body. */
+function acceptEmptyJson(scope: FastifyInstance): void {
+  const parseJson = scope.getDefaultJsonParser("error", "error");
+  scope.removeContentTypeParser("application/json");
+  scope.addContentTypeParser<string>("application/json", { parseAs: "string" }, (request, body, done) =>
+    body === "" ? done(null, undefined) : parseJson(request, body, done),
+  );
+}

@@ -1,0 +1,136 @@
+import { z } from "zod";
+import type { App } from "../app.js";
+import type { Principal } from "../auth/principal.js";
+import { FILE_TYPES } from "../formats/columns.js";
+import { LOCALES } from "../formats/locale.js";
+import type { Attempt } from "../tasks/attempts.js";
+import { OUTCOMES } from "../tasks/outcome.js";
+import { NOTIFY_TYPES, TASK_KINDS, TASK_STATUSES } from "../tasks/states.js";
+import type { Progress, Task } from "../tasks/task.js";
+
+const time = z.string().meta({ format: "date-time" });
+
+const attemptSchema = z.object({
+  number: z.int(),
+  worker: z.string(),
+  startTime: time,
+  finishTime: time.nullable(),
+  outcome: z.enum([...OUTCOMES, "running"]),
+  message: z.string().nullable(),
+  detail: z.string().nullable().optional().describe("For admins only: the error's own text"),
+});
+
+export const taskSchema = z.object({
+  taskNo: z.string(),
+  biz: z.string(),
+  bizType: z.int(),
+  kind: z.enum(TASK_KINDS),
+  status: z.enum(TASK_STATUSES),
+  params: z.unknown(),
+  options: z.looseObject({ timezone: z.string(), locale: z.enum(LOCALES) }),
+  progress: z.object({
+    done: z.int(),
+    total: z.int().nullable(),
+    rate: z.number().optional().describe("Units a second, while it runs"),
+    secondsLeft: z.number().optional(),
+  }),
+  counters: z.record(z.string(), z.number()),
+  result: z.unknown(),
+  error: z.object({ type: z.int(), message: z.string() }).nullable(),
+  file: z
+    .object({
+      name: z.string(),
+      type: z.enum(FILE_TYPES),
+      size: z.int(),
+      sha256: z.string(),
+      url: z.string().nullable().describe("A signed link that needs no token; null once the file has expired"),
+      expireTime: time.nullable(),
+    })
+    .nullable(),
+  merchantId: z.string().nullable(),
+  userId: z.string(),
+  priority: z.int(),
+  category: z.string().nullable(),
+  businessDate: z.string().nullable(),
+  remark: z.string().nullable(),
+  notify: z.object({ type: z.enum(NOTIFY_TYPES), sent: z.boolean(), time: time.nullable() }),
+  runAt: time.nullable(),
+  createTime: time,
+  startTime: time.nullable(),
+  finishTime: time.nullable(),
+  attempts: z.array(attemptSchema).optional().describe("The latest 100, when one task is asked for"),
+});
+
+export const taskNoParams = z.object({ taskNo: z.string().max(64) });
+
+export type TaskView = z.output<typeof taskSchema>;
+export type AttemptView = z.output<typeof attemptSchema>;
+
+const iso = (date: Date | null): string | null => date?.toISOString() ?? null;
+
+/** A task as the API shows it. `root` is the path that the service is mounted at. */
+export function viewOf(task: Task, app: Pick<App, "links" | "settings" | "clock">, root = ""): TaskView {
+  const {
+    taskNo,
+    bizType,
+    kind,
+    status,
+    params,
+    options,
+    counters,
+    result,
+    error,
+    file,
+    priority,
+    category,
+    businessDate,
+    remark,
+  } = task;
+  const { publicUrl = root, linkSeconds } = app.settings;
+  const linkTo = (key: string): string | null =>
+    hasExpired(task, app.clock.now()) ? null : publicUrl + app.links.pathFor(taskNo, key, linkSeconds);
+  return {
+    ...{ taskNo, biz: task.bizName, bizType, kind, status, params, options },
+    progress: progressView(task.progress, status === "running"),
+    ...{ counters, result, error },
+    file: file && {
+      name: file.name,
+      type: file.type,
+      size: file.size,
+      sha256: file.sha256,
+      url: linkTo(file.key),
+      expireTime: iso(task.fileExpireTime),
+    },
+    merchantId: task.owner.merchantId || null,
+    userId: task.owner.userId,
+    ...{ priority, category, businessDate, remark },
+    notify: { type: task.notifyType, sent: task.notifyTime !== null, time: iso(task.notifyTime) },
+    runAt: iso(task.runAt),
+    createTime: task.createTime.toISOString(),
+    startTime: iso(task.startTime),
+    finishTime: iso(task.finishTime),
+  };
+}
+
+export function hasExpired({ fileExpireTime }: Task, now: Date): boolean {
+  return fileExpireTime !== null && fileExpireTime <= now;
+}
+
+export function attemptView({ detail, startTime, finishTime, ...attempt }: Attempt, viewer: Principal): AttemptView {
+  return {
+    ...attempt,
+    startTime: startTime.toISOString(),
+    finishTime: iso(finishTime),
+    detail: viewer.role === "admin" ? detail : undefined,
+  };
+}
+
+function progressView({ done, total, rate }: Progress, running: boolean): TaskView["progress"] {
+  if (!running || !rate) return { done, total };
+  return {
+    done,
+    total,
+    rate: Number(rate.toPrecision(3)),
+    secondsLeft: total === null ? undefined : Math.ceil((total - done) / rate),
+  };
+}
