@@ -13,6 +13,7 @@ const SEP_LINE = /^"?sep=([^\r\n"])"?[,;\t]*(?:\r\n?|\n)/i;
 /** How other systems keep Excel from making a number of `00123`. */
 const TEXT_FORMULA = /^="([^"]*)"$/;
 const SAMPLE_RECORDS = 100;
+const SAMPLE_CHARACTERS = 32_000;
 
 interface Dialect {
   readonly encoding: string;
@@ -34,11 +35,10 @@ export class CsvReader implements Spreadsheet {
     const encoding = options.encoding ?? (await detectEncoding(path));
     let start = "";
     for await (const text of decodeText(path, encoding)) {
-      if (text.trim() === "") continue;
-      start = text;
-      break;
+      start += text;
+      if (start.length >= SAMPLE_CHARACTERS) break;
     }
-    if (start === "") throw emptyFile();
+    if (start.length < SAMPLE_CHARACTERS && start.trim() === "") throw emptyFile();
     const [line = "", delimiter = chooseDelimiter(start, options)] = SEP_LINE.exec(start) ?? [];
     return new CsvReader(path, { encoding, delimiter }, line.length);
   }
@@ -67,17 +67,17 @@ export class CsvReader implements Spreadsheet {
     for await (const { text, last } of this.pieces()) {
       pending += text;
       // Waiting until an unfinished record has doubled keeps its rereading linear.
-      if (!last && pending.length < 2 * unfinished && pending.length <= READ_LIMITS.rowSize) continue;
-      if (unfinished > READ_LIMITS.columns) checkWidth(pending, delimiter, first);
+      if (!last && pending.length < 2 * unfinished && pending.length <= READ_LIMITS.csvRowSize) continue;
       const { records, broken, rest } = splitRecords(pending, delimiter);
       records.forEach((fields, index) => {
         if (fields.length > READ_LIMITS.columns) throw tooManyColumns(first + index);
-        if (unfinished > READ_LIMITS.columns && fields.some(isTooLong)) throw cellTooLong(first + index);
+        if (pending.length > READ_LIMITS.cellCharacters && fields.some(isTooLong)) throw cellTooLong(first + index);
       });
       yield { first, records };
       first += records.length;
       if (broken || (last && rest !== "")) throw unclosedQuote(first);
-      if (rest.length > READ_LIMITS.rowSize) throw rest.includes('"') ? unclosedQuote(first, true) : rowTooLong(first);
+      if (rest.length > READ_LIMITS.csvRowSize)
+        throw rest.includes('"') ? unclosedQuote(first, true) : rowTooLong(first, READ_LIMITS.csvRowSize);
       pending = rest;
       unfinished = rest.length;
       await setImmediate();
@@ -102,12 +102,6 @@ function cellOf(field: string): Cell {
 
 function isTooLong(field: string): boolean {
   return field.length > READ_LIMITS.cellCharacters;
-}
-
-/** Refuses a long first line of bare delimiters before it becomes millions of fields. */
-function checkWidth(text: string, delimiter: string, row: number): void {
-  const unquoted = text.slice(0, text.search(/["\r\n]|$/));
-  if (unquoted.split(delimiter, READ_LIMITS.columns + 1).length > READ_LIMITS.columns) throw tooManyColumns(row);
 }
 
 /**

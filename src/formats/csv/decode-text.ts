@@ -5,7 +5,9 @@ import { analyse } from "chardet";
 import { FormatError } from "../format-error.js";
 import { quoted } from "../locale.js";
 
-const CHUNK_BYTES = 64 * 1024;
+const CHUNK_BYTES = 256 * 1024;
+/** A piece becomes a batch, which must be quick even if its rows are two bytes each. */
+const PIECE_BYTES = 16 * 1024;
 const SAMPLE_BYTES = 16 * 1024;
 const SURE = 80;
 /**
@@ -56,7 +58,9 @@ export async function* decodeText(path: string, encoding: string): AsyncGenerato
       );
     }
   };
-  for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES })) yield decode(chunk);
+  for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES }) as AsyncIterable<Buffer>) {
+    for (let at = 0; at < chunk.length; at += PIECE_BYTES) yield decode(chunk.subarray(at, at + PIECE_BYTES));
+  }
   yield decode();
 }
 

@@ -13,6 +13,7 @@ export interface NumberStyle {
 type NumberColumn = Extract<ColumnType, { type: "integer" | "decimal" }>;
 
 const LONGEST_NUMBER = 400;
+const CENTS = Array.from({ length: 100 }, (_, cents) => String(cents / 100).slice(1));
 const PLAIN = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
 /** One separator before three digits: thousands in some countries, decimals in others. */
 const EITHER_WAY = /^[1-9]\d{0,2}[.,]\d{3}$/;
@@ -37,6 +38,7 @@ export function lostDigits(cell: string | number): BadValue {
 
 /** Whether text such as `3.51E+17` stands for more digits than it shows. */
 export function isShortened(text: string): boolean {
+  if (text[text.length - 3] !== "+" && text[text.length - 4] !== "+") return false;
   const [, fraction = "", exponent] = SHORTENED.exec(text) ?? [];
   return Number(exponent) >= 11 && fraction.length < Number(exponent);
 }
@@ -44,6 +46,10 @@ export function isShortened(text: string): boolean {
 /** A numeric cell as plain digits, without the float noise past Excel's 15. */
 export function digitsOfNumber(number: number): string | BadValue {
   if (Math.abs(number) >= 1e15) return lostDigits(number);
+  // Most decimals are money, and printing a whole number takes a fraction of the time that a double does.
+  const cents = Math.round(number * 100);
+  if (cents > 0 && cents < 2 ** 31 && cents / 100 === number)
+    return Math.floor(number) + (CENTS[cents % 100] as string);
   const text = String(number);
   if (text.length <= 15 && !text.includes("e")) return text;
   const [mantissa = "", exponent] = Math.abs(number).toExponential(14).split("e");
@@ -92,7 +98,7 @@ export function numberParser(
 ): (cell: string | number) => string | number | BadValue {
   const readText = textReader(column, style);
   const { min = -Infinity, max = Infinity } = column;
-  const bounded = min > -Infinity || max < Infinity;
+  const needsSize = column.type === "integer" || min > -Infinity || max < Infinity;
   const scale = column.type === "integer" ? 0 : column.scale;
   const wholeDigits = column.type === "decimal" && column.precision ? column.precision - (scale ?? 0) : Infinity;
   return (cell) => {
@@ -116,9 +122,10 @@ export function numberParser(
         `的整数部分超过 ${wholeDigits} 位`,
       );
     }
-    if (bounded && Number(digits) < min) return bad(cell, `is less than ${min}`, `小于 ${min}`);
-    if (bounded && Number(digits) > max) return bad(cell, `is greater than ${max}`, `大于 ${max}`);
-    if (column.type === "integer") return Number.isSafeInteger(Number(whole)) ? Number(whole) : whole;
+    const size = needsSize ? Number(digits) || 0 : 0;
+    if (needsSize && size < min) return bad(cell, `is less than ${min}`, `小于 ${min}`);
+    if (needsSize && size > max) return bad(cell, `is greater than ${max}`, `大于 ${max}`);
+    if (column.type === "integer") return Number.isSafeInteger(size) ? size : whole;
     const padded = fraction.padEnd(scale ?? 0, "0");
     return padded === "" ? whole : `${whole}.${padded}`;
   };

@@ -5,6 +5,8 @@ const MIB = 1024 * 1024;
 export const READ_LIMITS = {
   /** A workbook's sheets and strings once unpacked; also a sheet's cells once shared strings are filled in. */
   unpackedBytes: 8192 * MIB,
+  /** Shared strings alone, whose positions are kept in four bytes. */
+  stringsBytes: 4095 * MIB,
   /** How many times its packed size a workbook may unpack to, once it is past `freelyUnpackedBytes`. */
   packingRatio: 200,
   freelyUnpackedBytes: 256 * MIB,
@@ -17,8 +19,10 @@ export const READ_LIMITS = {
   columns: 16_384,
   /** Well above Excel's 32,767, since a csv may hold more. */
   cellCharacters: 1_000_000,
-  /** A row's XML or csv text, and its cells' text. */
-  rowSize: 8 * MIB,
+  /** A row's XML, and its cells' text. */
+  xlsxRowSize: 8 * MIB,
+  /** In characters. Lower, since papaparse can take many times a malformed row's size. */
+  csvRowSize: 2 * MIB,
 } as const;
 
 const count = (n: number): string => n.toLocaleString("en-US");
@@ -31,9 +35,12 @@ export function unpacksTooLarge(limit: number): FormatError {
   });
 }
 
-export function packedTooTightly(): FormatError {
-  const ratio = READ_LIMITS.packingRatio;
-  return new FormatError({
+/** Refuses `size` bytes that came out of `packedSize`, if they are past the limits. */
+export function checkUnpackedSize(size: number, packedSize: number): void {
+  const { unpackedBytes, freelyUnpackedBytes, packingRatio: ratio } = READ_LIMITS;
+  if (size > unpackedBytes) throw unpacksTooLarge(unpackedBytes);
+  if (size <= Math.max(freelyUnpackedBytes, packedSize * ratio)) return;
+  throw new FormatError({
     en: `The workbook unpacks to over ${ratio} times its size, which is past the limit. Save it as csv.`,
     zh: `工作簿解压后超过原大小的 ${ratio} 倍，超出上限。请另存为 csv。`,
   });
@@ -62,8 +69,8 @@ export function cellTooLong(row?: number): FormatError {
   });
 }
 
-export function rowTooLong(row: number): FormatError {
-  const limit = mib(READ_LIMITS.rowSize);
+export function rowTooLong(row: number, size: number): FormatError {
+  const limit = mib(size);
   return new FormatError({
     en: `Row ${row} is larger than the limit of ${limit}. Shorten its cells.`,
     zh: `第 ${row} 行超过 ${limit} 的上限。请缩短单元格内容。`,

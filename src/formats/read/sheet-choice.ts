@@ -90,7 +90,8 @@ function findHeader(sheet: Sheet, sample: readonly SheetRow[], matcher: HeaderMa
       if (!headers[index] && !isBlank(cell)) unnamed.add(index);
     });
   }
-  const narrowest = below.length > 0 ? Math.min(...below.map((row) => row.cells.length)) : 0;
+  // One row alone does not show that every line ends in a delimiter.
+  const narrowest = below.length > 1 ? Math.min(...below.map((row) => row.cells.length)) : 0;
   const width = Math.max(header.cells.length, narrowest);
   return { sheet, headerRow: header.number, headers, matches, width, unnamed: [...unnamed] };
 }

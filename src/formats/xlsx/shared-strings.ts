@@ -1,12 +1,12 @@
 import { setImmediate } from "node:timers/promises";
 import { cellTooLong, READ_LIMITS } from "../read/limits.js";
-import { unescapeCellText } from "./escapes.js";
 import { SpillingBuffer } from "./spilling-buffer.js";
+import { textIn } from "./xml-bytes.js";
 import { OUT_OF_BYTES, tagCode, type XmlScanner } from "./xml-scanner.js";
 
 export const STRINGS_BUDGET = 32 * 1024 * 1024;
-const REMEMBERED = 4096;
-const LONGEST_REMEMBERED = 256;
+const REMEMBERED = 65_536;
+const LONGEST_REMEMBERED = 128;
 const [SST, SI, T, PHONETIC] = [tagCode("sst"), tagCode("si"), tagCode("t"), tagCode("rPh")];
 
 /** Adds a string's runs to the scanner's text, up to the end of the element `tag`, which has just opened. */
@@ -29,7 +29,7 @@ export class SharedStrings {
   count = 0;
 
   private readonly text: SpillingBuffer;
-  /** Where each string starts in `text`, as doubles, and where the last one ends. */
+  /** Where each string starts in `text`, in four bytes, and where the last one ends. */
   private readonly bounds: SpillingBuffer;
   private ended = false;
   private highestRead = -1;
@@ -43,13 +43,13 @@ export class SharedStrings {
   ) {
     this.text = new SpillingBuffer(Math.floor(budget * 0.75), scratchDir);
     this.bounds = new SpillingBuffer(Math.floor(budget * 0.25), scratchDir);
-    this.bounds.append(Buffer.alloc(8));
+    this.bounds.append(Buffer.alloc(4));
   }
 
   async loadThrough(index: number): Promise<void> {
     while (index >= this.count) {
       if (this.ended) throw this.xml.damaged("lacks a string that a cell refers to");
-      if (this.xml.pendingBytes > READ_LIMITS.rowSize) throw cellTooLong();
+      if (this.xml.pendingBytes > READ_LIMITS.xlsxRowSize) throw cellTooLong();
       await this.xml.refill();
       this.loadChunk();
       await setImmediate();
@@ -59,12 +59,12 @@ export class SharedStrings {
   /** @param index Less than `count`. */
   get(index: number): string {
     const slot = index % REMEMBERED;
-    if (this.rememberedIndexes[slot] === index) return this.remembered[slot] as string;
-    const at = this.bounds.locate(index * 8, 16);
-    const start = this.bounds.window.readDoubleLE(at);
-    const length = this.bounds.window.readDoubleLE(at + 8) - start;
+    if (index <= this.highestRead && this.rememberedIndexes[slot] === index) return this.remembered[slot] as string;
+    const at = this.bounds.locate(index * 4, 8);
+    const start = this.bounds.window.readUInt32LE(at);
+    const length = this.bounds.window.readUInt32LE(at + 4) - start;
     const from = this.text.locate(start, length);
-    const text = unescapeCellText(this.text.window.toString(undefined, from, from + length));
+    const text = textIn(this.text.window, from, from + length);
     // Strings are listed in order of first use, and most are used once. Remembering those would only feed the old heap.
     if (index > this.highestRead) {
       this.highestRead = index;
@@ -99,8 +99,8 @@ export class SharedStrings {
     } catch (error) {
       if (error !== OUT_OF_BYTES) throw error;
     }
-    const bounds = Buffer.allocUnsafe(ends.length * 8);
-    for (let i = 0; i < ends.length; i++) bounds.writeDoubleLE(ends[i] as number, i * 8);
+    const bounds = Buffer.allocUnsafe(ends.length * 4);
+    for (let i = 0; i < ends.length; i++) bounds.writeUInt32LE(ends[i] as number, i * 4);
     this.bounds.append(bounds);
     this.text.append(xml.text.subarray(0, whole));
     this.count += ends.length;

@@ -1,12 +1,12 @@
 import { setImmediate } from "node:timers/promises";
 import { parseWallTime } from "../../time/wall-time.js";
 import { type Cell, UNSAVED_FORMULA } from "../cells.js";
-import { cellTooLong, READ_LIMITS, rowTooLong, tooManyColumns, unpacksTooLarge } from "../read/limits.js";
+import { cellTooLong, checkUnpackedSize, READ_LIMITS, rowTooLong, tooManyColumns } from "../read/limits.js";
 import type { SheetRow } from "../read/spreadsheet.js";
-import { unescapeCellText } from "./escapes.js";
 import type { Workbook } from "./read-workbook.js";
 import { serialToWall } from "./serial-dates.js";
 import { readRuns, type SharedStrings } from "./shared-strings.js";
+import { columnAt, numberIn, textIn, wholeNumberAt } from "./xml-bytes.js";
 import { OUT_OF_BYTES, tagCode, type XmlScanner } from "./xml-scanner.js";
 
 const [WORKSHEET, SHEET_DATA, ROW] = [tagCode("worksheet"), tagCode("sheetData"), tagCode("row")];
@@ -17,7 +17,8 @@ const OUT_OF_STRINGS = Symbol("out of strings");
 /** A few bytes of XML can stand for a long string or a wide row, so a batch also ends on the size of its cells. */
 const BATCH_SIZE = 512 * 1024;
 const SIZE_OF_A_CELL = 8;
-const DECIMAL = /^\s*[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?\s*$/i;
+/** A serial may be off in its last bit, since it is rounded to the millisecond. */
+const SERIAL_DIGITS = 20;
 
 /** Turns one worksheet's XML into rows. */
 export class SheetScanner {
@@ -49,7 +50,8 @@ export class SheetScanner {
         this.xml.rewind();
         await this.strings.loadThrough(this.wantedString);
       } else if (lack === OUT_OF_BYTES) {
-        if (this.xml.pendingBytes > READ_LIMITS.rowSize) throw rowTooLong(this.lastRow + 1);
+        if (this.xml.pendingBytes > READ_LIMITS.xlsxRowSize)
+          throw rowTooLong(this.lastRow + 1, READ_LIMITS.xlsxRowSize);
         await this.xml.refill();
       }
     }
@@ -58,7 +60,7 @@ export class SheetScanner {
   private readRows(rows: SheetRow[]): void {
     const xml = this.xml;
     const full = this.sheetSize + BATCH_SIZE;
-    if (this.sheetSize > READ_LIMITS.unpackedBytes) throw unpacksTooLarge(READ_LIMITS.unpackedBytes);
+    checkUnpackedSize(this.sheetSize, xml.bytesRead);
     while (!this.ended && this.sheetSize < full) {
       const tag = xml.nextTag();
       if (tag === ROW) {
@@ -127,14 +129,14 @@ export class SheetScanner {
     const { xml, workbook } = this;
     if (type === SHARED) return this.counted(this.sharedString(numberIn(xml.text, xml.textLength)), row);
     if (type === NUMBER) {
-      const number = numberIn(xml.text, xml.textLength);
-      if (Number.isFinite(number)) {
-        const isDate = workbook.dateStyles.has(styleAt ? wholeNumberAt(xml.bytes, styleAt) : 0);
-        const date = isDate ? serialToWall(number, workbook.date1904) : undefined;
-        return date === undefined ? number : { date };
+      if (workbook.dateStyles.has(styleAt ? wholeNumberAt(xml.bytes, styleAt) : 0)) {
+        const date = serialToWall(numberIn(xml.text, xml.textLength, SERIAL_DIGITS), workbook.date1904);
+        if (date !== undefined) return { date };
       }
+      const number = numberIn(xml.text, xml.textLength);
+      if (Number.isFinite(number)) return number;
     }
-    const text = this.counted(unescapeCellText(xml.text.toString(undefined, 0, xml.textLength)), row) as string;
+    const text = this.counted(textIn(xml.text, 0, xml.textLength), row) as string;
     if (type === BOOLEAN) return /^\s*(1|true)\s*$/i.test(text);
     if (type === ERROR) return { error: text };
     const date = type === ISO_DATE ? parseWallTime(text.replace(/Z$/, "")) : undefined;
@@ -151,47 +153,7 @@ export class SheetScanner {
   private counted(text: string, row: number): string | null {
     if (text.length > READ_LIMITS.cellCharacters) throw cellTooLong(row);
     this.rowSize += text.length;
-    if (this.rowSize > READ_LIMITS.rowSize) throw rowTooLong(row);
+    if (this.rowSize > READ_LIMITS.xlsxRowSize) throw rowTooLong(row, READ_LIMITS.xlsxRowSize);
     return text === "" ? null : text;
   }
-}
-
-function wholeNumberAt(bytes: Buffer, from: number): number {
-  let number = 0;
-  for (
-    let at = from, digit = (bytes[at] as number) - 48;
-    digit >= 0 && digit <= 9;
-    digit = (bytes[++at] as number) - 48
-  ) {
-    number = number * 10 + digit;
-  }
-  return number;
-}
-
-/** The index of the column in a reference such as `AB12`. */
-function columnAt(bytes: Buffer, from: number): number {
-  let column = 0;
-  for (let at = from; (bytes[at] as number) > 64; at++) column = column * 26 + ((bytes[at] as number) & 31);
-  return column - 1;
-}
-
-/** The number that the bytes spell, or NaN. Up to 15 digits and a power of ten are exact, so their quotient is too. */
-function numberIn(bytes: Buffer, length: number): number {
-  let digits = 0;
-  let divisor = 0;
-  let at = 0;
-  for (; at < length && length <= 15; at++) {
-    const byte = bytes[at] as number;
-    if (byte >= 48 && byte <= 57) {
-      digits = digits * 10 + byte - 48;
-      divisor *= 10;
-    } else if (byte === 46 && divisor === 0 && at > 0) {
-      divisor = 1;
-    } else {
-      break;
-    }
-  }
-  if (at === length) return divisor === 0 ? digits : digits / divisor;
-  const text = bytes.toString("latin1", 0, length);
-  return DECIMAL.test(text) ? Number(text) : Number.NaN;
 }

@@ -2,8 +2,11 @@ import { randomUUID } from "node:crypto";
 import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-const PAGE_BYTES = 8192;
-const CACHED_PAGES = 509;
+/** A small page costs little more than the system call, which matters when strings are used out of order. */
+const PAGE_BYTES = 2048;
+/** A slot also holds the start of the next page, so that a short range is always whole in one. */
+const SLOT_BYTES = PAGE_BYTES + 512;
+const CACHED_PAGES = 1021;
 
 /**
  * Bytes that are appended once and read at random. The first `budget` stay in memory and the rest go to a scratch
@@ -32,7 +35,7 @@ export class SpillingBuffer {
     const kept = this.length < this.head.length ? bytes.copy(this.head, this.length) : 0;
     this.length += bytes.length;
     if (kept === bytes.length) return;
-    this.spill ??= { file: this.openScratch(), cache: Buffer.allocUnsafeSlow(CACHED_PAGES * PAGE_BYTES) };
+    this.spill ??= { file: this.openScratch(), cache: Buffer.allocUnsafeSlow(CACHED_PAGES * SLOT_BYTES) };
     writeFileSync(this.spill.file, bytes.subarray(kept));
   }
 
@@ -46,7 +49,7 @@ export class SpillingBuffer {
     const position = start - head.length;
     const page = Math.floor(position / PAGE_BYTES);
     const offset = position - page * PAGE_BYTES;
-    if (position < 0 || offset + length > PAGE_BYTES) {
+    if (position < 0 || offset + length > SLOT_BYTES) {
       this.window = Buffer.allocUnsafe(length);
       const copied = position < 0 ? head.copy(this.window, 0, start) : 0;
       readSync(spill.file, this.window, copied, length - copied, position + copied);
@@ -54,11 +57,11 @@ export class SpillingBuffer {
     }
     const slot = page % CACHED_PAGES;
     if (this.pages[slot] !== page || (this.filled[slot] as number) < offset + length) {
-      this.filled[slot] = readSync(spill.file, spill.cache, slot * PAGE_BYTES, PAGE_BYTES, page * PAGE_BYTES);
+      this.filled[slot] = readSync(spill.file, spill.cache, slot * SLOT_BYTES, SLOT_BYTES, page * PAGE_BYTES);
       this.pages[slot] = page;
     }
     this.window = spill.cache;
-    return slot * PAGE_BYTES + offset;
+    return slot * SLOT_BYTES + offset;
   }
 
   close(): void {

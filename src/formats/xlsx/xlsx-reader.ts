@@ -1,4 +1,5 @@
 import { tmpdir } from "node:os";
+import { READ_LIMITS, unpacksTooLarge } from "../read/limits.js";
 import { damagedWorkbook } from "../read/refusals.js";
 import type { OpenOptions, Sheet, SheetRow, Spreadsheet } from "../read/spreadsheet.js";
 import { readWorkbook, type Workbook, type Worksheet } from "./read-workbook.js";
@@ -37,6 +38,8 @@ export class XlsxReader implements Spreadsheet {
     try {
       const workbook = await readWorkbook(zip);
       zip.checkSizes(largeParts(workbook, workbook.sheets));
+      const { stringsBytes } = READ_LIMITS;
+      if (workbook.stringsPart && zip.sizeOf(workbook.stringsPart) > stringsBytes) throw unpacksTooLarge(stringsBytes);
       return new XlsxReader(zip, workbook, options.scratchDir ?? tmpdir());
     } catch (error) {
       zip.close();

@@ -1,15 +1,17 @@
 import { isUtf8 } from "node:buffer";
 import type { FormatError } from "../format-error.js";
 import { damagedWorkbook } from "../read/refusals.js";
+import { digitValue, putUtf8 } from "./xml-bytes.js";
 
 /** Thrown when the bytes run out: once a chunk, which is cheaper than checking for it after every step. */
 export const OUT_OF_BYTES = Symbol("out of bytes");
 
 const [TAB, LF, CR, SPACE, BANG, QUOTE, AMPERSAND, APOSTROPHE] = [9, 10, 13, 32, 33, 34, 38, 39];
 const [SLASH, COLON, LESS, EQUALS, GREATER, QUESTION] = [47, 58, 60, 61, 62, 63];
-const [LETTER_R, LETTER_S, LETTER_T] = [114, 115, 116];
-const ENTITIES: ReadonlyMap<string, number> = new Map(Object.entries({ amp: 38, lt: 60, gt: 62, quot: 34, apos: 39 }));
-const CHARACTER_REFERENCE = /^#(?:x[0-9a-fA-F]+|\d+)$/;
+const [HASH, SEMICOLON, LETTER_R, LETTER_S, LETTER_T, LETTER_X] = [35, 59, 114, 115, 116, 120];
+const ENTITIES: ReadonlyMap<number, number> = new Map(
+  Object.entries({ amp: 38, lt: 60, gt: 62, quot: 34, apos: 39 }).map(([name, point]) => [tagCode(name), point]),
+);
 const CDATA = "<![CDATA[";
 
 /** A tag's name as a small integer. Names of up to four letters are exact; longer ones are hashed. */
@@ -40,6 +42,8 @@ export class XmlScanner {
   /** What `readText` has gathered, as UTF-8. The caller resets `textLength`. */
   text: Buffer = Buffer.alloc(1);
   textLength = 0;
+  /** How much of the part has arrived. */
+  bytesRead = 0;
 
   private at = 0;
   private end = 0;
@@ -79,6 +83,7 @@ export class XmlScanner {
         this.text = Buffer.allocUnsafe(this.bytes.length);
       }
       this.end += chunk.copy(this.bytes, this.end);
+      this.bytesRead += chunk.length;
     } while (this.end < 2 * kept);
     this.bytes[this.end] = 0;
     // A unit ends at a ">", and what follows the last one is checked with the next chunk.
@@ -182,16 +187,20 @@ export class XmlScanner {
     return after;
   }
 
-  private readReference(at: number): number {
-    let name = "";
-    for (at++; this.bytes[at] !== 59; at++) {
-      if (this.bytes[at] === 0 || name.length > 32) this.stop(at);
-      name += String.fromCharCode(this.bytes[at] as number);
+  private readReference(start: number): number {
+    const bytes = this.bytes;
+    const numeric = bytes[start + 1] === HASH;
+    const hex = numeric && bytes[start + 2] === LETTER_X;
+    const from = start + (hex ? 3 : numeric ? 2 : 1);
+    let code = 0;
+    let at = from;
+    for (let byte = bytes[at] as number; byte !== SEMICOLON; byte = bytes[++at] as number) {
+      if (byte === 0 || at - from > 16) this.stop(at);
+      code = numeric ? code * (hex ? 16 : 10) + digitValue(byte, hex) : addToCode(code, byte);
     }
-    const point = ENTITIES.get(name) ?? (CHARACTER_REFERENCE.test(name) ? Number(`0${name.slice(1)}`) : Number.NaN);
-    if (point < 128) this.text[this.textLength++] = point;
-    else if (point > 0x10ffff || !(point < 0xd800 || point > 0xdfff)) throw this.damaged();
-    else this.textLength += this.text.write(String.fromCodePoint(point), this.textLength);
+    const point = numeric ? code : (ENTITIES.get(code) ?? 0);
+    if (!(point > 0 && point <= 0x10ffff) || (point >= 0xd800 && point <= 0xdfff)) throw this.damaged();
+    this.textLength = putUtf8(this.text, this.textLength, point);
     return at + 1;
   }
 

@@ -3,7 +3,7 @@ import { pipeline, type Readable, type TransformOptions } from "node:stream";
 import { crc32, createInflateRaw, type ZlibOptions } from "node:zlib";
 import yauzl, { type Entry, type ZipFile } from "yauzl";
 import { FormatError } from "../format-error.js";
-import { packedTooTightly, READ_LIMITS, tooComplex, unpacksTooLarge } from "../read/limits.js";
+import { checkUnpackedSize, READ_LIMITS, tooComplex } from "../read/limits.js";
 import { damagedWorkbook, passwordProtected } from "../read/refusals.js";
 
 const CHUNK_BYTES = 256 * 1024;
@@ -51,9 +51,7 @@ export class ZipParts {
   /** Refuses parts that would unpack past the limits, without unpacking them. */
   checkSizes(names: readonly string[]): void {
     const size = names.reduce((sum, name) => sum + this.sizeOf(name), 0);
-    if (size > READ_LIMITS.unpackedBytes) throw unpacksTooLarge(READ_LIMITS.unpackedBytes);
-    const allowed = Math.max(READ_LIMITS.freelyUnpackedBytes, this.zip.fileSize * READ_LIMITS.packingRatio);
-    if (size > allowed) throw packedTooTightly();
+    checkUnpackedSize(size, this.zip.fileSize);
   }
 
   /** A part's bytes. Its size and checksum are checked if it is read to the end. */

@@ -42,6 +42,7 @@ reads("a text column", { type: "text", maxLength: 12 }, [
   [{ error: "#N/A" }, /"#N\/A" is a spreadsheet error/],
   ["#N/A", /spreadsheet error/, CSV],
   ["#N/A", "#N/A"],
+  [UNSAVED_FORMULA, /no saved value/],
   [{ error: UNSAVED_FORMULA }, /no saved value/],
   ["😀".repeat(12), "😀".repeat(12)],
   ["x".repeat(13), /longer than 12/],

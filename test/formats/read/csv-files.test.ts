@@ -86,7 +86,7 @@ describe("a csv as people save it", () => {
     ["an unclosed quote before a quoted cell", 'a,b\n"1,2\n3,"4"\n5,6\n', /Row 2 has an unclosed quote/],
     ["an unclosed quote in a large file", `a,b\n"${"1,2\n".repeat(3_000_000)}`, /Row 2 has an unclosed quote/],
     ["a last character cut in half", Buffer.from(CLEAN).subarray(0, -3), /cut short|encoding/],
-    ["too many columns", `a${",".repeat(5_000_000)}`, /16,384 columns/],
+    ["too many columns", `a${",".repeat(20_000)}`, /16,384 columns/],
     ["too long a cell", `a\n${"x".repeat(1_000_001)}`, /row 2 is longer than the limit/],
     ["too large a row", "x".repeat(9 * 2 ** 20), /Row 1 is larger/],
   ])("a file with %s is refused", async (_, content, message) => {

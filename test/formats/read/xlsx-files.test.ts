@@ -98,6 +98,11 @@ describe("a file that cannot be imported", () => {
     ["a part larger than it declares", zip(good, { sizes: { "xl/sheet0.xml": 10 } }), /checksum/],
     ["huge styles", zip(good, { sizes: { "xl/styles.xml": 2 ** 26 } }), /past the limit/],
     ["deeply nested styles", zip({ ...good, "xl/styles.xml": "<a>".repeat(100) }), /past the limit/],
+    [
+      "rows that each stand for 16,384 cells",
+      workbook('<row><c r="XFD1"><v>1</v></c></row>'.repeat(3000)),
+      /200 times/,
+    ],
     ["too many columns", workbook('<row><c r="XFE1"><v>1</v></c></row>'), /16,384 columns/],
     ["too long a cell", workbook(rowsXml(["x".repeat(1_000_001)])), /row 1 is longer than the limit/],
     ["too large a row", workbook(`<row>${" ".repeat(20 * 2 ** 20)}</row>`), /Row 1 is larger/],

@@ -12,7 +12,7 @@ const filler = fc.constantFrom("", "", "", "\r\n  ", "<!-- <row> -->", "<?note <
 const content = joined(
   fc.oneof(
     fc.constantFrom("a", " ", "中文", "😀", "é", ">", '"', "'", "\r\n", "\r", "\n", "\t", ";", "<!--</t>-->"),
-    fc.constantFrom("&amp;", "&lt;", "&gt;", "&quot;", "&apos;", "&#13;", "&#x1F600;", "&#20013;"),
+    fc.constantFrom("&amp;", "&lt;", "&gt;", "&quot;", "&apos;", "&#13;", "&#x1F600;", "&#20013;", "&#xe9;"),
     fc.constantFrom("<![CDATA[<t>&amp;\r\n]]]>", "<![CDATA[]]>"),
   ),
   8,
