@@ -1,0 +1,7 @@
+// "taskport/testing": runs handlers in the test's own process, under any test runner.
+
+export { admin, merchantUser } from "./principals.js";
+export { type StartOptions, startTaskport } from "./start.js";
+export { TestClock } from "./test-clock.js";
+export type { CallOptions, Exported, Reply, TestTaskport } from "./test-taskport.js";
+export type { RunOptions } from "./test-worker.js";

@@ -1,0 +1,149 @@
+import { buffer } from "node:stream/consumers";
+import Fastify, { type FastifyInstance } from "fastify";
+import Papa from "papaparse";
+import type { App } from "../app.js";
+import type { Principal } from "../auth/principal.js";
+import { fragment } from "../database/fragment.js";
+import type { Sql } from "../database/sql.js";
+import { TaskContext } from "../dispatch/task-context.js";
+import type { TaskRequest } from "../dispatch/task-request.js";
+import { TaskRun } from "../dispatch/task-run.js";
+import { ExportHandler } from "../export/export-handler.js";
+import { exportOptions } from "../export/export-request.js";
+import { unescapeFormula } from "../formats/csv/formula-escape.js";
+import { taskportPlugin } from "../http/mount.js";
+import { attemptsOf } from "../tasks/attempts.js";
+import { PENDING } from "../tasks/states.js";
+import type { Task } from "../tasks/task.js";
+import { ID, selectTasks } from "../tasks/task-table.js";
+import { checkPaging } from "./check-paging.js";
+import { admin } from "./principals.js";
+import type { TestClock } from "./test-clock.js";
+import { type RunOptions, TestWorker } from "./test-worker.js";
+
+const TOKEN_SECONDS = 3600;
+
+export interface Exported {
+  readonly task: Task;
+  /** Each cell's text as a csv shows it, by its column's key. */
+  readonly rows: Record<string, string>[];
+}
+
+export interface CallOptions extends Pick<RunOptions, "as"> {
+  /** An object is sent as JSON. */
+  readonly body?: object | string;
+  readonly headers?: Record<string, string>;
+}
+
+export interface Reply<Body> {
+  readonly status: number;
+  readonly headers: Record<string, unknown>;
+  /** Parsed if it is JSON, and otherwise text. */
+  readonly body: Body;
+}
+
+/** A Taskport that a test drives. A request that the API would refuse rejects with the same `Refusal`. */
+export class TestTaskport {
+  /** Plain SQL on the test's database. */
+  readonly sql: Sql;
+  private readonly worker: TestWorker;
+  private server: FastifyInstance | undefined;
+
+  constructor(
+    readonly app: App,
+    readonly clock: TestClock,
+    private readonly removeData: () => Promise<void>,
+  ) {
+    this.sql = app.database.sql;
+    this.worker = new TestWorker(app, clock);
+  }
+
+  /** Adds each business's sample data. */
+  async seed(orders = 100): Promise<void> {
+    for (const business of this.app.businesses) await business.seed?.(this.app, { orders });
+  }
+
+  /** Runs a request through all its attempts, and gives the task however it ended. */
+  async run(request: TaskRequest, options: RunOptions = {}): Promise<Task> {
+    return this.worker.runToEnd(await this.app.submit(options.as ?? admin, request), options);
+  }
+
+  /** Runs every task that is due, and those that they submit, each to its end. Gives them in the order they ran. */
+  async runDue(): Promise<Task[]> {
+    const ended: Task[] = [];
+    const local = this.app.handlers.all.filter(({ remote }) => !remote).map(({ biz }) => biz.type);
+    for (;;) {
+      const pending = await selectTasks(this.sql, fragment`WHERE task_status = ${PENDING} ORDER BY ${ID}`);
+      const due = pending.filter(({ bizType, runAt }) => local.includes(bizType) && (runAt ?? 0) <= this.clock.now());
+      if (due.length === 0) return ended;
+      for (const task of due) ended.push(await this.worker.runToEnd(task));
+    }
+  }
+
+  /** Runs an export to csv and reads it back. Throws, with the cause, unless it succeeds. */
+  async export(request: TaskRequest, options?: RunOptions): Promise<Exported> {
+    const task = await this.run({ ...request, fileType: "csv" }, options);
+    const keys = exportOptions.parse(task.options).columns ?? this.exportOf(task).columns.map(({ key }) => key);
+    const lines = Papa.parse<string[]>((await this.file(task)).toString(), { delimiter: ",", newline: "\r\n" }).data;
+    const rows = lines
+      .slice(1, -1)
+      .map((cells) => Object.fromEntries(keys.map((key, at) => [key, unescapeFormula(cells[at] ?? "")])));
+    return { task, rows };
+  }
+
+  /** Throws, with what went wrong, if an export loses or repeats a row at any page size. Gives the number of rows. */
+  async checkPaging(request: TaskRequest, { as = admin }: Pick<RunOptions, "as"> = {}): Promise<number> {
+    const task = await this.app.submit(as, request);
+    await this.app.lifecycle.cancel(task.id, as);
+    const handler = this.exportOf(task);
+    const params = await handler.params.parseAsync(task.params);
+    const database = this.app.databases.named(handler.source);
+    return checkPaging(handler, () => new TaskContext(new TaskRun(task, this.app), params, database));
+  }
+
+  /** The task's file. Throws, with the cause, if it has none. */
+  async file(task: Task): Promise<Buffer> {
+    if (!task.file) throw await this.failureOf(task);
+    return buffer(await this.app.store.read(task.file.key));
+  }
+
+  /** Calls a route, such as `/api/tasks` or one of a business's own, with no network. */
+  async call<Body = unknown>(
+    method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE",
+    url: string,
+    { as = admin, body, headers }: CallOptions = {},
+  ): Promise<Reply<Body>> {
+    if (!this.server) {
+      this.server = Fastify();
+      this.server.register(taskportPlugin, { app: this.app });
+    }
+    const authorization = await this.bearer(as);
+    const reply = await this.server.inject({ method, url, body, headers: { authorization, ...headers } });
+    const isJson = /json/.test(String(reply.headers["content-type"])) && reply.body !== "";
+    return { status: reply.statusCode, headers: reply.headers, body: isJson ? reply.json() : (reply.body as Body) };
+  }
+
+  async close(): Promise<void> {
+    await this.server?.close();
+    await this.worker.stop();
+    await this.app.close();
+    await this.removeData();
+  }
+
+  private async bearer(principal: Principal): Promise<string> {
+    return `Bearer ${await this.app.tokens.sign(principal, TOKEN_SECONDS)}`;
+  }
+
+  private exportOf({ bizType, bizName }: Task): ExportHandler {
+    const handler = this.app.handlers.find(bizType);
+    if (handler instanceof ExportHandler) return handler;
+    throw new TypeError(`${bizName} is not an export`);
+  }
+
+  private async failureOf(task: Task): Promise<Error> {
+    const detail = (await attemptsOf(this.sql, task)).at(-1)?.detail;
+    return new Error(
+      `${task.bizName} has no file (${task.status}): ${detail ?? task.error?.message ?? "it made none"}`,
+    );
+  }
+}
