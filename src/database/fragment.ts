@@ -20,7 +20,7 @@ function toFragment(part: unknown, after: string): Fragment {
   if (part instanceof Fragment) return part;
   if (part === undefined) throw new TypeError(`The value after "${after.slice(-40).trim()}" is undefined`);
   if (!Array.isArray(part)) return new Fragment("?", [part]);
-  if (part.length === 0) return new Fragment("SELECT NULL FROM (SELECT 1) AS nothing WHERE 1 = 0");
+  if (part.length === 0) return new Fragment("SELECT NULL FROM (SELECT 1) AS unused WHERE 1 = 0");
   return joinSql(
     part.map((item) => toFragment(item, after)),
     ", ",

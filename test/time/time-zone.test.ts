@@ -98,8 +98,11 @@ describe("a time zone", () => {
     expect(zone.instantsOf(wall)).toEqual([wall - hours * HOUR_MS]);
   });
 
-  it.each(["", "local", "system", "default", "Asia/Nowhere", "+08:60"])("is not found under the name %j", (name) => {
-    expect(TimeZone.find(name)).toBeUndefined();
-    expect(() => TimeZone.named(name)).toThrow("is not a time zone");
-  });
+  it.each(["", "local", "system", "default", "Asia/Nowhere", "+08:60", "CST", "BST", "IST", "UTC+99", "UTC+8:75"])(
+    "is not found under the name %j",
+    (name) => {
+      expect(TimeZone.find(name)).toBeUndefined();
+      expect(() => TimeZone.named(name)).toThrow("is not a time zone");
+    },
+  );
 });

@@ -1,0 +1,93 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { decodeJwt } from "jose";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { paramsOf } from "../../src/cli/arguments.js";
+import { taskport } from "../support/cli.js";
+import { DATABASES } from "../support/databases.js";
+import { freePort } from "../support/server-process.js";
+import { createDeployment, csvRows, handlerFolder } from "../support/service.js";
+
+describe.each(DATABASES.slice(0, 2))("the command line on $name", (kind) => {
+  let deployment: Awaited<ReturnType<typeof createDeployment>>;
+  const run = (line: string, env = {}) => taskport({ ...deployment.env, ...env }, line.split(" "), deployment.dataDir);
+  const rowsOf = async (name) => csvRows(await readFile(join(deployment.dataDir, name)));
+
+  beforeAll(async () => {
+    deployment = await createDeployment(kind, { TASKPORT_HANDLERS: handlerFolder("orders") });
+    expect((await run("migrate")).stdout).toMatch(/^Ran 001-tasks.*orders\/001-tables/);
+    await run("seed --orders 500");
+    await run("seed --orders 1200");
+  });
+  afterAll(() => deployment.remove());
+
+  it("exports the same file whatever the process's time zone", async () => {
+    const line = "export order-export --timezone America/New_York --out";
+    expect(await run(`${line} a.csv`, { TZ: "Asia/Kathmandu" })).toEqual({
+      code: 0,
+      stdout: "Wrote 1200 rows to a.csv\n",
+      stderr: "",
+    });
+    await run(`${line} b.CSV`, { TZ: "America/Los_Angeles" });
+    expect(await rowsOf("a.csv")).toEqual(await rowsOf("b.CSV"));
+  });
+
+  it("exports one merchant's rows, by the parameters and columns given", async () => {
+    await run(
+      "export order-export --out m2.csv --merchant m2 --param status=paid,shipped --columns merchant_id,status",
+    );
+    expect(new Set((await rowsOf("m2.csv")).map(String))).toEqual(
+      new Set(["Merchant,Status", "m2,Paid", "m2,Shipped"]),
+    );
+  });
+
+  it("writes no file for a misspelt parameter", async () => {
+    const { code, stderr } = await run("export order-export --out no.csv --param staus=paid");
+    expect([code, existsSync(join(deployment.dataDir, "no.csv"))]).toEqual([1, false]);
+    expect(stderr).toMatch(/^taskport: params\.staus: is not a known parameter.*\n$/);
+  });
+
+  if (kind.name !== "sqlite") return;
+
+  it("prints a token and nothing else", async () => {
+    const { stdout, stderr } = await run('token --user ann --merchant m1 --claim shops=["a"]');
+    expect([stdout, stderr]).toEqual([expect.stringMatching(/^[\w.-]+\n$/), ""]);
+    expect(decodeJwt(stdout.trim())).toMatchObject({ sub: "ann", merchant: "m1", role: "user", shops: ["a"] });
+  });
+
+  it.each([
+    [{ TASKPORT_PORT: "eighty" }, /TASKPORT_PORT: must be a whole number/],
+    [{ TASKPORT_TIMEZONE: "Mars/Olympus" }, /TASKPORT_TIMEZONE: must be a time zone/],
+    [{ TASKPORT_DATABASE_URL: "postgres://u:hunter2@localhost/x" }, /TASKPORT_DATABASE_URL: must look like mysql:/],
+    [
+      { TASKPORT_DATABASE_URL: "mysql://u:hunter2@127.0.0.1:PORT/x" },
+      /Cannot open the database 127.0.0.1:\d+\/x .*ECONNREFUSED/,
+    ],
+    [{ TASKPORT_JWKS_URL: "http://127.0.0.1:PORT/keys" }, /needs TASKPORT_JWT_ISSUER and TASKPORT_JWT_AUDIENCE/],
+    [{ TASKPORT_HANDLERS: "nowhere" }, /TASKPORT_HANDLERS: cannot read .*nowhere/],
+  ])("refuses to start with %j, in one line", async (settings, message) => {
+    const env = JSON.parse(JSON.stringify(settings).replace(":PORT", `:${await freePort()}`));
+    const { code, stderr } = await run("serve", env);
+    expect([code, stderr.split("\n").length]).toEqual([1, 2]);
+    expect(stderr).toMatch(message);
+    expect(stderr).not.toContain("hunter2");
+  });
+});
+
+it("types each --param as the handler's schema does", () => {
+  const properties = {
+    n: { type: "integer" },
+    flag: { type: "boolean" },
+    code: { type: "string" },
+    ids: { type: "array", items: { type: "number" } },
+  };
+  const pairs = [
+    ["n", "5"],
+    ["flag", "false"],
+    ["code", "007"],
+    ["ids", "1,2"],
+    ["ids", "x"],
+  ];
+  expect(paramsOf(pairs, { properties })).toEqual({ n: 5, flag: false, code: "007", ids: [1, 2, "x"] });
+});

@@ -1,0 +1,145 @@
+import { createConnection } from "mysql2/promise";
+import { Column, Entity, PrimaryColumn } from "typeorm";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { dayOrTime, ExportHandler, endOf, keysetPage, rawSql, startOf, z } from "../../src/index.js";
+import { DATABASES } from "../support/databases.js";
+import { ADMIN, eventually, serviceForTest, startService } from "../support/service.js";
+
+@Entity("sales")
+class Sale {
+  @PrimaryColumn("int") id!: number;
+  @Column("datetime", { name: "sold_at" }) sold_at!: Date;
+  @Column("timestamp") stamp!: Date;
+  @Column("date") day!: string;
+}
+
+class SalesBySql extends ExportHandler {
+  biz = { type: 100, name: "sales-sql" };
+  source = "erp";
+  pageSize = 1;
+  params = z.object({ day: dayOrTime.default("2026-03-14") });
+  columns = [
+    { key: "id", type: "integer" },
+    { key: "sold_at", type: "datetime" },
+    { key: "stamp", type: "datetime" },
+    { key: "day", type: "date" },
+  ];
+  query({ sql, params, timezone }) {
+    return sql`SELECT * FROM sales WHERE sold_at >= ${startOf(params.day, timezone)} AND stamp < ${endOf(params.day, timezone)}`;
+  }
+  async count() {
+    return null;
+  }
+  page(ctx, page) {
+    return keysetPage(this.query(ctx), page, { sold_at: "ASC", id: "ASC" });
+  }
+}
+
+class SalesByEntity extends SalesBySql {
+  biz = { type: 101, name: "sales-entity" };
+  query({ db, params, timezone }) {
+    const range = { from: startOf(params.day, timezone), to: endOf(params.day, timezone) };
+    return db.createQueryBuilder(Sale, "s").where("s.sold_at >= :from AND s.stamp < :to", range);
+  }
+}
+
+/** Far more work than any time limit in these tests allows. */
+const ENDLESS = rawSql(
+  `SELECT COUNT(*) AS endless FROM ${Array.from({ length: 18 }, (_, at) => `sales s${at}`).join()} WHERE RAND() < 2`,
+);
+
+class Slow extends SalesBySql {
+  biz = { type: 102, name: "slow" };
+  maxAttempts = 1;
+  params = z.object({ slow: z.enum(["count", "page", "nothing"]) });
+  columns = [{ key: "id", type: "integer" }];
+  counted = Promise.resolve();
+  count(ctx) {
+    const counting = ctx.params.slow === "count" ? ctx.sql`${ENDLESS}`.count() : Promise.resolve(4);
+    this.counted = counting.catch(() => {});
+    return counting;
+  }
+  async page(ctx, page) {
+    await (ctx.params.slow === "page" ? ctx.sql`${ENDLESS}`.rows() : this.counted);
+    return keysetPage(ctx.sql`SELECT id FROM sales`, page, { id: "ASC" });
+  }
+}
+
+describe.each(DATABASES.filter(({ name }) => name !== "sqlite"))("a source on $name", (kind) => {
+  async function createSource(settings = {}) {
+    const { url, drop } = await kind.create();
+    const erp = await createConnection(url);
+    onTestFinished(() => erp.end().then(drop));
+    await erp.query("SET time_zone = '+08:00'");
+    await erp.query("CREATE TABLE sales (id INT PRIMARY KEY, sold_at DATETIME(3), stamp TIMESTAMP(3) NULL, day DATE)");
+    const times = ["2026-03-14 07:59:59.999", "2026-03-14 08:00:00", "2026-03-15 07:59:59.999", "2026-03-15 08:00:00"];
+    await erp.query("INSERT INTO sales VALUES ?", [times.map((time, at) => [at + 1, time, time, time.slice(0, 10)])]);
+    const env = { TASKPORT_SOURCE_ERP_URL: url, TASKPORT_SOURCE_ERP_TIMEZONE: "+08:00", ...settings };
+    return { erp, options: { handlers: [Sale, SalesBySql, SalesByEntity, Slow], env } };
+  }
+
+  it.each(["+08:00", "Asia/Shanghai"])(
+    "holds local time in %s, for filters, cursors and cells, and gets no table of ours",
+    async (zone) => {
+      const { erp, options } = await createSource({ TASKPORT_SOURCE_ERP_TIMEZONE: zone });
+      const admin = (await serviceForTest(options)).as(ADMIN);
+      for (const biz of ["sales-sql", "sales-entity"]) {
+        expect((await admin.exportCsv({ biz })).slice(1)).toEqual([
+          ["2", "2026-03-14 00:00:00", "2026-03-14 00:00:00", "2026-03-14"],
+          ["3", "2026-03-14 23:59:59.999", "2026-03-14 23:59:59.999", "2026-03-15"],
+        ]);
+        expect(
+          (await admin.exportCsv({ biz, timezone: "Asia/Shanghai", columns: ["id", "sold_at"] })).slice(1),
+        ).toEqual([
+          ["1", "2026-03-14 07:59:59.999"],
+          ["2", "2026-03-14 08:00:00"],
+        ]);
+      }
+      expect((await erp.query("SHOW TABLES"))[0]).toHaveLength(1);
+    },
+  );
+
+  it.each([
+    [{ TASKPORT_SOURCE_ERP_TIMEZONE: "" }, /TASKPORT_SOURCE_ERP_TIMEZONE: is required/],
+    [{ TASKPORT_SOURCE_ERP_URL: "" }, /needs TASKPORT_SOURCE_ERP_URL/],
+    [{ TASKPORT_SOURCE_ERP_TIMEZONE: "America/New_York" }, /sales\.stamp is a TIMESTAMP.*time zone tables/],
+  ])("stops the start with %j", async (settings, message) => {
+    await expect(startService((await createSource(settings)).options)).rejects.toThrow(message);
+  });
+
+  it("loses only the total to a count that times out, and the task to a page that does", async () => {
+    const admin = (
+      await serviceForTest((await createSource({ TASKPORT_SOURCE_ERP_STATEMENT_SECONDS: "0.2" })).options)
+    ).as(ADMIN);
+    expect(await admin.exportCsv({ biz: "slow", params: { slow: "count" } })).toHaveLength(5);
+    expect((await admin.run({ biz: "slow", params: { slow: "page" } })).error.message).toMatch(
+      /query ran past its time limit/,
+    );
+  });
+
+  it("has its running query ended by a cancel", async () => {
+    const { erp, options } = await createSource();
+    const admin = (await serviceForTest(options)).as(ADMIN);
+    const running = async () =>
+      (
+        await erp.query(
+          "SELECT 1 FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE 'SELECT COUNT(*) AS endless%'",
+        )
+      )[0];
+    const task = await admin.submit({ biz: "slow", params: { slow: "page" } });
+    await eventually(async () => expect(await running()).toHaveLength(1));
+    await admin.post(`/api/tasks/${task.taskNo}/cancel`);
+    await eventually(async () => expect(await running()).toHaveLength(0));
+    expect(await admin.exportCsv({ biz: "slow", params: { slow: "nothing" } })).toHaveLength(5);
+  });
+
+  it("is never asked for more connections than its pool size", async () => {
+    const { erp, options } = await createSource({ TASKPORT_SOURCE_ERP_POOL_SIZE: "2" });
+    const admin = (await serviceForTest(options)).as(ADMIN);
+    await Promise.all(Array.from({ length: 8 }, () => admin.exportCsv({ biz: "sales-sql" })));
+    const [others] = await erp.query(
+      "SELECT 1 FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID()",
+    );
+    expect(others.length).toBeLessThanOrEqual(2);
+  });
+});
