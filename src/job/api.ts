@@ -1,1 +1,3 @@
-export {};
+export type { Threshold } from "./counters.js";
+export type { JobContext } from "./job-context.js";
+export { JobHandler } from "./job-handler.js";

@@ -1,0 +1,39 @@
+import { AbstractTaskHandler } from "../dispatch/abstract-task-handler.js";
+import type { Submission, TaskPlan } from "../dispatch/task-handler.js";
+import { COUNTER_NAME, type Threshold, undeclared, withDeclared } from "./counters.js";
+
+const MAX_COUNTERS = 32;
+
+/** What local and remote jobs share: named counters, and a threshold on one of them. */
+export abstract class AbstractJobHandler<Params = unknown> extends AbstractTaskHandler<Params> {
+  readonly kind = "job";
+  /** The names that the job may count under. Each starts at 0, and is summed in the statistics. */
+  readonly counters: readonly string[] = [];
+
+  /** Closes the task early, once a counter has come this far. */
+  threshold?(params: Params): Threshold | undefined;
+
+  check(): void {
+    if (this.counters.length > MAX_COUNTERS) throw new Error(`counters may have ${MAX_COUNTERS} names`);
+    const wrong = this.counters.find((name) => !COUNTER_NAME.test(name));
+    if (wrong !== undefined)
+      throw new Error(`the counter "${wrong}" must start with a letter, and have up to 64 letters, digits and _`);
+  }
+
+  describe(): Readonly<Record<string, unknown>> {
+    return { counters: this.counters };
+  }
+
+  async plan(submission: Submission<Params>): Promise<TaskPlan> {
+    return { ...(await super.plan(submission)), counters: withDeclared(this.counters) };
+  }
+
+  /** A misspelt counter would let the task run on for ever. */
+  protected thresholdOf(params: Params): Threshold | undefined {
+    const threshold = this.threshold?.(params);
+    if (threshold && !this.counters.includes(threshold.counter))
+      throw new TypeError(`The threshold's "${threshold.counter}" ${undeclared(this.counters)}`);
+    if (threshold && !Number.isFinite(threshold.max)) throw new TypeError("The threshold's max must be a number");
+    return threshold;
+  }
+}
