@@ -32,6 +32,7 @@ export const tasks: Migration = {
         lease_until: schema.time,
         failures: "INT NOT NULL DEFAULT 0",
         outages: "INT NOT NULL DEFAULT 0",
+        suspect: "TINYINT NOT NULL DEFAULT 0",
         max_attempts: "INT NOT NULL DEFAULT 5",
         progress_done: "BIGINT NOT NULL DEFAULT 0",
         progress_total: "BIGINT",

@@ -1,8 +1,8 @@
 import { hostname } from "node:os";
-import { LeaseLostError } from "../tasks/leases.js";
 import type { Outcome } from "../tasks/outcome.js";
 import type { Task } from "../tasks/task.js";
 import type { CombinationTaskHandler } from "./combination-task-handler.js";
+import { Heartbeats } from "./heartbeats.js";
 import { outcomeOfError } from "./outcome-of-error.js";
 import type { Services } from "./services.js";
 import { Settler } from "./settler.js";
@@ -16,19 +16,22 @@ const GRACE_MS = { shutdown: 8000, lost: 1000, "time limit": 1000 };
 /** Runs claimed tasks: keeps their leases, stops them when told, and stores their outcomes. */
 export class Runner {
   readonly name: string = `${hostname()}:${process.pid}`;
+  /** How often `stop` was called. */
+  stops = 0;
   private readonly runs = new Map<TaskRun, Promise<void>>();
   private readonly settler: Settler;
-  private heartbeats: NodeJS.Timeout | undefined;
-  private beating = false;
+  private readonly heartbeats: Heartbeats;
+  private timer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly services: Services,
     private readonly handlers: CombinationTaskHandler,
   ) {
     this.settler = new Settler(services);
+    this.heartbeats = new Heartbeats(services);
+    services.lifecycle.spare(({ id, claimNo }) => this.runsOf(id).some(({ task }) => task.claimNo === claimNo));
     services.events.on("settled", (task, outcome) => {
-      if (outcome.type !== "cancelled") return;
-      for (const run of this.runs.keys()) if (run.task.id === task.id) run.stop("lost");
+      if (outcome.type === "cancelled") for (const run of this.runsOf(task.id)) run.stop("lost");
     });
   }
 
@@ -36,29 +39,53 @@ export class Runner {
     return this.runs.size;
   }
 
+  get hasSuspect(): boolean {
+    return [...this.runs.keys()].some((run) => run.isSuspect);
+  }
+
+  /** A remote biz type is worked over HTTP. */
+  canRun(task: Task): boolean {
+    return this.handlers.find(task.bizType)?.remote === false;
+  }
+
   /** Resolves once the outcome is stored, and never rejects. */
   run(task: Task, onStart?: (run: TaskRun) => void): Promise<void> {
     const run = new TaskRun(task, this.services);
     onStart?.(run);
-    const finished = this.attempt(run).finally(() => this.runs.delete(run));
+    const finished = this.attempt(run).finally(() => this.forget(run));
     this.runs.set(run, finished);
-    this.heartbeats ??= setInterval(() => void this.beat(), HEARTBEAT_MS);
+    this.timer ??= setInterval(() => this.beat(), HEARTBEAT_MS);
     return finished;
   }
 
   /** Tells every task to checkpoint, and hands it back. */
   async stop(): Promise<void> {
+    this.stops++;
     this.settler.givingUp = true;
     for (const run of this.runs.keys()) run.stop("shutdown");
     await Promise.all(this.runs.values());
-    clearInterval(this.heartbeats);
+    this.settler.givingUp = false;
+  }
+
+  private runsOf(id: number): TaskRun[] {
+    return [...this.runs.keys()].filter(({ task }) => task.id === id);
+  }
+
+  private forget(run: TaskRun): void {
+    this.runs.delete(run);
+    if (this.runs.size > 0) return;
+    clearInterval(this.timer);
+    this.timer = undefined;
   }
 
   private async attempt(run: TaskRun): Promise<void> {
     const outcome = await this.outcomeOf(run);
-    if (run.stopReason === "lost") return;
-    const stored = await this.settler.settle({ claim: run.task, outcome });
-    if (!stored || run.leftovers.length === 0) return;
+    run.finish();
+    if (run.isLost) return;
+    const stored = await this.settler.settle(run.task, outcome);
+    // After any other outcome, the next attempt goes on from these files.
+    const done = outcome.type === "succeeded" || outcome.type === "closed";
+    if (!stored || !done || run.leftovers.length === 0) return;
     // Retention sweeps up what this misses.
     await this.services.store
       .remove(run.leftovers)
@@ -66,36 +93,26 @@ export class Runner {
   }
 
   private async outcomeOf(run: TaskRun): Promise<Outcome> {
+    const stopped = (): Outcome => outcomeOfError(run.signal.reason, run.task.options.locale);
     let timer: NodeJS.Timeout | undefined;
-    let giveUp = (): void => {};
     const leftBehind = new Promise<Outcome>((resolve) => {
-      giveUp = (): void => {
-        timer = setTimeout(
-          () => resolve(outcomeOfError(run.signal.reason, run.task.options.locale)),
-          GRACE_MS[run.stopReason ?? "lost"],
-        );
+      const giveUp = (): void => {
+        timer = setTimeout(() => resolve(stopped()), GRACE_MS[run.stopReason ?? "lost"]);
       };
+      if (run.signal.aborted) giveUp();
+      else run.signal.addEventListener("abort", giveUp);
     });
-    run.signal.addEventListener("abort", giveUp);
     const outcome = await Promise.race([this.handlers.execute(run), leftBehind]);
-    run.signal.removeEventListener("abort", giveUp);
     clearTimeout(timer);
-    return run.stopReason === "time limit" ? outcomeOfError(run.signal.reason, run.task.options.locale) : outcome;
+    return run.stopReason === "time limit" ? stopped() : outcome;
   }
 
-  private async beat(): Promise<void> {
-    const ageOf = (run: TaskRun): number => performance.now() - run.startedAt;
-    for (const run of this.runs.keys()) {
+  private beat(): void {
+    const runs = [...this.runs.keys()];
+    for (const run of runs) {
       const limit = this.handlers.find(run.task.bizType)?.timeLimitSeconds;
-      if (limit && ageOf(run) > limit * 1000) run.stop("time limit");
+      if (limit && performance.now() - run.startedAt > limit * 1000) run.stop("time limit");
     }
-    if (this.beating) return;
-    this.beating = true;
-    // A task that has only just started has a fresh lease, and most such tasks are about to end.
-    const due = [...this.runs.keys()].filter((run) => ageOf(run) > HEARTBEAT_MS / 2 && run.stopReason !== "lost");
-    const beats = await Promise.allSettled(due.map((run) => run.heartbeat()));
-    const trouble = beats.find((beat) => beat.status === "rejected" && !(beat.reason instanceof LeaseLostError));
-    if (trouble?.status === "rejected") this.services.log.debug({ err: trouble.reason }, "A heartbeat failed");
-    this.beating = false;
+    void this.heartbeats.beat(runs);
   }
 }

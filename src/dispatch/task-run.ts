@@ -22,12 +22,15 @@ export class StopError extends Error {
 export class TaskRun {
   /** The last checkpoint that was stored. */
   checkpoint: Json;
-  /** Files that are of no more use once the outcome is stored. */
+  /** Files that are of no more use once the task has succeeded or closed. */
   readonly leftovers: string[] = [];
   readonly startedAt: number = performance.now();
   private readonly stopping = new AbortController();
   private done: number;
   private total: number | null;
+  /** Where this attempt began, for its rate. */
+  private doneAtStart: number;
+  private finished = false;
   private taskLog: Log | undefined;
 
   constructor(
@@ -36,6 +39,7 @@ export class TaskRun {
   ) {
     this.checkpoint = task.checkpoint;
     this.done = task.progress.done;
+    this.doneAtStart = this.done;
     this.total = task.progress.total;
     setMaxListeners(0, this.signal);
   }
@@ -48,13 +52,22 @@ export class TaskRun {
     return (this.signal.reason as StopError | undefined)?.reason;
   }
 
+  get isLost(): boolean {
+    return this.stopReason === "lost";
+  }
+
+  /** A suspect clears itself by moving its checkpoint. */
+  get isSuspect(): boolean {
+    return this.task.suspect && this.checkpoint === this.task.checkpoint;
+  }
+
   get log(): Log {
     this.taskLog ??= this.services.log.child({ taskNo: this.task.taskNo, biz: this.task.bizName });
     return this.taskLog;
   }
 
   get progress(): Progress {
-    const gained = this.done - this.task.progress.done;
+    const gained = this.done - this.doneAtStart;
     const rate = gained > 0 ? gained / ((performance.now() - this.startedAt) / 1000) : null;
     return { done: this.done, total: this.total === null ? null : Math.max(this.total, this.done), rate };
   }
@@ -64,11 +77,18 @@ export class TaskRun {
     if (!isCount(done) || !(total === null || isCount(total)))
       throw new RangeError("Progress takes whole numbers from 0");
     this.done = done;
+    // The attempt before may have reported more than it saved.
+    this.doneAtStart = Math.min(this.doneAtStart, done);
     this.total = total;
   }
 
   stop(reason: StopReason): void {
-    if (!this.signal.aborted) this.stopping.abort(new StopError(reason));
+    if (!this.signal.aborted && !this.finished) this.stopping.abort(new StopError(reason));
+  }
+
+  /** The outcome is decided, so the signal no longer aborts: a handler's listener might undo its finished work. */
+  finish(): void {
+    this.finished = true;
   }
 
   /** Stores a checkpoint, counters or a partial result. Throws `LeaseLostError` if the task is no longer this run's. */
@@ -87,15 +107,14 @@ export class TaskRun {
     if (checkpoint !== undefined) this.checkpoint = structuredClone(checkpoint);
   }
 
-  heartbeat(): Promise<void> {
-    return this.fence(this.services.databases.heartbeats.sql, {});
-  }
-
   private async fence(sql: Sql, state: RunState): Promise<void> {
+    const { failures, outages, checkpoint } = this.task;
     try {
       await renewLease(sql, this.task, this.services.settings.leaseSeconds, {
         progress: this.progress,
-        ...withForgiveness(state, this.checkpoint),
+        // An attempt that only retraces the steps of the one before is back where it began, failures and all.
+        ...(state.checkpoint !== undefined && { failures, outages }),
+        ...withForgiveness(state, checkpoint),
       });
     } catch (error) {
       if (error instanceof LeaseLostError) this.stop("lost");

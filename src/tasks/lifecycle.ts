@@ -5,13 +5,12 @@ import type { Sql } from "../database/sql.js";
 import { Refusal } from "../errors.js";
 import type { Clock } from "../time/clock.js";
 import { recordAttempts } from "./attempts.js";
+import { ExpiredLeases, hasExpired } from "./expired-leases.js";
 import { changesFor, type Outcome, type OutcomeRules } from "./outcome.js";
-import { canMove, hasEnded, RUNNING, type TaskStatus } from "./states.js";
+import { canMove, hasEnded, type TaskStatus } from "./states.js";
 import type { Claim, Task } from "./task.js";
 import type { TaskEvents } from "./task-events.js";
-import { columnsOf, ID, selectTasks, TASKS, updateTasks } from "./task-table.js";
-
-const REAPED_AT_ONCE = 200;
+import { columnsOf, ID, selectTasks, updateTasks } from "./task-table.js";
 
 export interface Ending {
   readonly claim: Claim;
@@ -36,13 +35,16 @@ interface Settling {
 export class Lifecycle {
   private readonly endListeners: MoveListener[] = [];
   private readonly reopenListeners: MoveListener[] = [];
+  private readonly expired: ExpiredLeases;
 
   constructor(
     private readonly database: Database,
     private readonly events: TaskEvents,
     private readonly clock: Clock,
-    private readonly rules: OutcomeRules,
-  ) {}
+    private readonly rules: OutcomeRules & { readonly leaseSeconds: number },
+  ) {
+    this.expired = new ExpiredLeases(rules.leaseSeconds);
+  }
 
   onEnd(listener: MoveListener): void {
     this.endListeners.push(listener);
@@ -51,6 +53,11 @@ export class Lifecycle {
   /** A failed or cancelled task is retried by hand, and will end once more. */
   onReopen(listener: MoveListener): void {
     this.reopenListeners.push(listener);
+  }
+
+  /** Keeps this process from taking back the tasks that it is working on itself. */
+  spare(isAlive: (claim: Claim) => boolean): void {
+    this.expired.isAlive = isAlive;
   }
 
   /** Ends attempts, and gives their tasks as they are now. One whose claim no longer holds changes nothing and is left out. */
@@ -66,16 +73,12 @@ export class Lifecycle {
 
   /** Takes tasks back from workers whose lease has run out. */
   async reap(): Promise<void> {
-    const { sql: outside, dialect } = this.database;
-    const expired = fragment`task_status = ${RUNNING} AND lease_until < ${dialect.now()}`;
-    const found = await outside<{
-      id: number;
-    }>`SELECT ${ID} AS id FROM ${TASKS} WHERE ${expired} LIMIT ${REAPED_AT_ONCE}`.rows();
-    if (found.length === 0) return;
+    const ids = await this.expired.find(this.database.sql);
+    if (ids.length === 0) return;
     await this.conclude(async (sql) => {
       const tasks = await selectTasks(
         sql,
-        fragment`WHERE ${ID} IN (${found.map(({ id }) => id)}) AND ${expired} ${dialect.skipLocked}`,
+        fragment`WHERE ${ID} IN (${ids}) AND ${hasExpired(sql)} ${sql.dialect.skipLocked}`,
       );
       return tasks.map((task) => ({ task, outcome: { type: "lost" } }));
     });
@@ -104,7 +107,7 @@ export class Lifecycle {
         finishTime: null,
         notifyTime: null,
       };
-      const changes = { status: "pending", failures: 0, outages: 0, ...cleared } as const;
+      const changes = { status: "pending", failures: 0, outages: 0, suspect: false, ...cleared } as const;
       await updateTasks(sql, { ...columnsOf(changes), update_user: by.userId }, fragment`${ID} = ${id}`);
       const after = { ...before, ...changes };
       for (const listener of this.reopenListeners) await listener([{ before, after }], sql);

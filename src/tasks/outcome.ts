@@ -8,6 +8,8 @@ import type { Counters, Progress, Task, TaskFailure, TaskFile } from "./task.js"
 export const MAX_MESSAGE_LENGTH = 1024;
 /** About an hour and a half of outage, at the longest delay. */
 const MAX_OUTAGES = 200;
+/** Ends a task whose checkpoint is new each time, so that its failures are forgiven, but that never gets through. */
+const MAX_CLAIMS = 1000;
 const MAX_OUTAGE_DELAY_SECONDS = 30;
 const MAX_FAULT_DELAY_SECONDS = 600;
 
@@ -73,7 +75,7 @@ export function changesFor(
   const failed = { status: "failed", error, finishTime: now } as const;
   const after = (retries: number, maxSeconds: number): Date => {
     const seconds = Math.min(rules.retrySeconds * 2 ** (retries - 1), maxSeconds);
-    // The jitter parts tasks that failed together, such as one that kills its worker and those that ran beside it.
+    // The jitter keeps tasks that failed together from all coming back together.
     return new Date(now.getTime() + seconds * 1000 * (0.5 + Math.random() / 2));
   };
 
@@ -92,16 +94,16 @@ export function changesFor(
       return { status: "pending", runAt: null };
     case "unavailable": {
       const outages = task.outages + 1;
-      return outages >= MAX_OUTAGES
-        ? failed
-        : { status: "pending", outages, runAt: after(outages, MAX_OUTAGE_DELAY_SECONDS) };
+      if (outages >= MAX_OUTAGES || task.claimNo >= MAX_CLAIMS) return failed;
+      return { status: "pending", outages, runAt: after(outages, MAX_OUTAGE_DELAY_SECONDS) };
     }
     case "faulted":
     case "lost": {
       const failures = task.failures + 1;
-      if (failures >= task.maxAttempts) return { ...failed, failures };
-      const atOnce = outcome.type === "lost" && failures === 1;
-      return { status: "pending", failures, runAt: atOnce ? null : after(failures, MAX_FAULT_DELAY_SECONDS) };
+      if (failures >= task.maxAttempts || task.claimNo >= MAX_CLAIMS) return { ...failed, failures };
+      const lost = outcome.type === "lost";
+      const runAt = lost && failures === 1 ? null : after(failures, MAX_FAULT_DELAY_SECONDS);
+      return { status: "pending", failures, runAt, suspect: lost && failures > 1 };
     }
   }
 }

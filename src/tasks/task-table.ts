@@ -2,6 +2,7 @@ import type { Principal } from "../auth/principal.js";
 import { assignments, type Fragment, fragment, rawSql } from "../database/fragment.js";
 import type { Sql } from "../database/sql.js";
 import { fromOptionalTime, fromStoredTime } from "../database/stored-time.js";
+import { TaskError } from "../errors.js";
 import type { FileType } from "../formats/columns.js";
 import {
   hasEnded,
@@ -40,6 +41,7 @@ export interface TaskRow {
   worker: string | null;
   failures: number;
   outages: number;
+  suspect: number;
   max_attempts: number;
   progress_done: number;
   progress_total: number | null;
@@ -63,7 +65,19 @@ export interface TaskRow {
 }
 
 const parse = <T>(text: string | null, otherwise: T): T => (text === null ? otherwise : JSON.parse(text));
-const stringify = (value: unknown): string | null | undefined => (value === null ? null : JSON.stringify(value));
+
+/** MySQL answers a statement past its packet limit by dropping the connection, which would pass for an outage. */
+const MAX_JSON_MEGABYTES = 4;
+const TOO_LARGE = {
+  en: `A task's result or checkpoint may take ${MAX_JSON_MEGABYTES} MB as JSON.`,
+  zh: `任务的结果或检查点转为 JSON 后不得超过 ${MAX_JSON_MEGABYTES} MB。`,
+};
+
+function stringify(value: unknown): string | null | undefined {
+  const text: string | null | undefined = value === null ? null : JSON.stringify(value);
+  if (text && Buffer.byteLength(text) > MAX_JSON_MEGABYTES * 1e6) throw new TaskError(TOO_LARGE);
+  return text;
+}
 
 /** Null clears a column, and undefined leaves it alone. */
 const partOf = <T>(whole: T | null | undefined, key: keyof T): unknown => (whole === null ? null : whole?.[key]);
@@ -91,6 +105,7 @@ export function taskOf(row: TaskRow): Task {
     worker: row.worker,
     failures: row.failures,
     outages: row.outages,
+    suspect: row.suspect === 1,
     maxAttempts: row.max_attempts,
     progress: { done: row.progress_done, total: row.progress_total, rate: row.progress_rate },
     checkpoint: parse(row.checkpoint, null),
@@ -133,6 +148,7 @@ export function columnsOf(task: Partial<Task>): Record<string, unknown> {
     admitted: status && Number(status !== "pending"),
     failures: task.failures,
     outages: task.outages,
+    suspect: task.suspect === undefined ? undefined : Number(task.suspect),
     max_attempts: task.maxAttempts,
     progress_done: progress?.done,
     progress_total: progress?.total,

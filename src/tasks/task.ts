@@ -59,6 +59,8 @@ export interface Task {
   readonly failures: number;
   /** Attempts since the checkpoint last moved that met a database or a store out of reach. */
   readonly outages: number;
+  /** It has lost its worker again and again, so it may be what kills them. */
+  readonly suspect: boolean;
   readonly maxAttempts: number;
   readonly progress: Progress;
   readonly checkpoint: Json;
