@@ -18,11 +18,13 @@ export class Chores {
     return alarm.ring;
   }
 
-  /** For a test that has moved the clock. */
-  async runOnce(name: string): Promise<void> {
-    const chore = this.chores.get(name);
-    if (!chore) throw new RangeError(`There is no chore named "${name}"`);
-    await chore.run(this.stopping.signal);
+  /** For a test that has moved the clock. With no name, it runs every chore. */
+  async runOnce(name?: string): Promise<void> {
+    for (const each of name === undefined ? this.chores.keys() : [name]) {
+      const chore = this.chores.get(each);
+      if (!chore) throw new RangeError(`There is no chore named "${each}"`);
+      await chore.run(this.stopping.signal);
+    }
   }
 
   start(): void {

@@ -28,26 +28,32 @@ export async function runNow(
   body: unknown,
   options: RunNowOptions = {},
 ): Promise<Task> {
-  const { database, intake, claims, lifecycle, settings, clock } = services;
+  const { database, intake, claims, lifecycle, settings, clock, events } = services;
   const claimant = { worker: runner.name, leaseSeconds: settings.leaseSeconds };
-  let task = await database.transaction(async (sql) => {
+  const isReady = (task: Task): boolean =>
+    task.status === "pending" && (task.runAt ?? 0) <= clock.now() && runner.canRun(task);
+  const { stops } = runner;
+  let [task, claimed] = await database.transaction(async (sql) => {
     const submitted = await intake.submit(principal, body, { tx: sql.manager });
-    return (await claims.claimById(sql, submitted.id, claimant)) ?? submitted;
+    return [submitted, isReady(submitted) ? await claims.claimById(sql, submitted.id, claimant) : undefined] as const;
   });
-  let claimed = task.status === "running" && task.worker === runner.name ? task : undefined;
 
   // If the cancel is refused or lost, the task ends by itself or goes to another worker.
   const cancel = (): void => void lifecycle.cancel(task.id, principal).catch(() => {});
+  if (options.signal?.aborted) cancel();
   options.signal?.addEventListener("abort", cancel);
   try {
     for (const pause = new Alarm(); ; ) {
+      if (claimed) events.emit("claimed", claimed);
       await (claimed ? runner.run(claimed, options.onStart) : pause.wait(POLL_MS));
+      if (runner.stops !== stops) throw new Refusal(503, `The service stopped. Task ${task.taskNo} stays queued.`);
       const current = await findTask(database.sql, task.taskNo);
       if (!current) throw new Refusal(404, "The task no longer exists");
       task = current;
       if (hasEnded(task.status)) return task;
-      const due = task.status === "pending" && (task.runAt ?? 0) <= clock.now();
-      claimed = due ? await database.transaction((sql) => claims.claimById(sql, task.id, claimant)) : undefined;
+      claimed = isReady(task)
+        ? await database.transaction((sql) => claims.claimById(sql, task.id, claimant))
+        : undefined;
       if (task.status === "running") await lifecycle.reap();
     }
   } finally {

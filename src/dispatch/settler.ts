@@ -1,12 +1,15 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { isPassingFault } from "../database/faults.js";
 import type { Ending } from "../tasks/lifecycle.js";
+import type { Outcome } from "../tasks/outcome.js";
+import type { Task } from "../tasks/task.js";
 import { outcomeOfError } from "./outcome-of-error.js";
 import type { Services } from "./services.js";
 
 const RETRY_MS = 500;
 
 interface Waiting extends Ending {
+  readonly claim: Task;
   done(stored: boolean): void;
 }
 
@@ -20,9 +23,9 @@ export class Settler {
   constructor(private readonly services: Pick<Services, "lifecycle" | "log">) {}
 
   /** Resolves to whether the claim still held. It waits out an outage of the database, and never rejects. */
-  settle(ending: Ending): Promise<boolean> {
+  settle(claim: Task, outcome: Outcome): Promise<boolean> {
     return new Promise((done) => {
-      this.waiting.push({ ...ending, done });
+      this.waiting.push({ claim, outcome, done });
       if (!this.writing) void this.drain();
     });
   }
@@ -50,8 +53,9 @@ export class Settler {
         log.error({ err: error }, "An outcome could not be stored");
         // Perhaps the outcome itself is the cause, as a result that is not JSON would be.
         const [one] = batch as [Waiting];
-        if (lastTry) one.done(false);
-        else await this.write([{ ...one, outcome: outcomeOfError(error, "en"), done: () => one.done(false) }], true);
+        if (lastTry) return one.done(false);
+        const outcome = outcomeOfError(error, one.claim.options.locale);
+        await this.write([{ ...one, outcome, done: () => one.done(false) }], true);
       }
     }
   }

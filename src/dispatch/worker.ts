@@ -50,7 +50,7 @@ export class Worker {
         continue;
       }
       try {
-        const { tasks, more } = await claims.claim({ ...request, limit });
+        const { tasks, more } = await claims.claim({ ...request, limit, suspects: this.runner.hasSuspect ? 0 : 1 });
         for (const task of tasks) void this.runner.run(task).then(this.alarm.ring);
         failing = false;
         // Lanes that gave nothing were stale, or another worker holds them for a moment.

@@ -1,25 +1,35 @@
 import { Mutex } from "async-mutex";
 import type { Database } from "../database/database.js";
-import { type Fragment, fragment, joinSql, sqlName } from "../database/fragment.js";
+import { fragment } from "../database/fragment.js";
 import type { Sql } from "../database/sql.js";
 import type { Clock } from "../time/clock.js";
 import { type Caps, Headroom } from "./caps.js";
-import { admitDueTasks, type Lane, laneKey, nextLanes, passTurn, readyIn } from "./lanes.js";
+import { dealInTurns, lockFirstTasks } from "./deal.js";
+import { admitDueTasks, type Lane, laneKey, nextLanes, passTurn } from "./lanes.js";
 import { PENDING } from "./states.js";
 import type { Task } from "./task.js";
 import type { TaskEvents } from "./task-events.js";
-import { columnsOf, ID, selectTasks, TASKS, type TaskRow, taskOf, updateTasks } from "./task-table.js";
+import { columnsOf, ID, selectTasks, type TaskRow, taskOf, updateTasks } from "./task-table.js";
 
 /** Bounds the size of one claim's statements. */
 const MAX_MERCHANTS = 32;
 const MAX_LANES = 200;
+const MAX_LOOKS = 3;
+const SUSPECT_WAIT_MS = 1000;
 
 export interface ClaimRequest {
   readonly worker: string;
   readonly bizTypes: readonly number[];
+  /** Keeps the claim to one merchant's tasks. */
+  readonly merchantId?: string;
   readonly limit: number;
   readonly caps: Caps;
   readonly leaseSeconds: number;
+  /**
+   * How many suspects the worker takes; any number by default. One that runs them one at a time finds out which of
+   * them kills it, and the tasks that merely ran beside that one don't fail with it.
+   */
+  readonly suspects?: number;
 }
 
 export interface Claimed {
@@ -40,22 +50,7 @@ export class Claims {
   ) {}
 
   async claim(request: ClaimRequest): Promise<Claimed> {
-    const claimed = await this.oneAtATime.runExclusive(async (): Promise<Claimed> => {
-      const { sql } = this.database;
-      await admitDueTasks(this.database, this.clock.now());
-      const headroom = await Headroom.look(sql, request.caps);
-      const bizTypes = request.bizTypes.filter((bizType) => !headroom.isBizTypeFull(bizType));
-      if (bizTypes.length === 0) return { tasks: [], more: false };
-      const lanes = (
-        await nextLanes(sql, bizTypes, headroom.fullMerchants(), Math.min(request.limit, MAX_MERCHANTS))
-      ).slice(0, MAX_LANES);
-      if (lanes.length === 0) return { tasks: [], more: false };
-      await headroom.createGates(sql, lanes);
-      const tasks = await this.database.transaction(async (tx) =>
-        this.claimFrom(tx, lanes, await headroom.hold(tx, lanes), request),
-      );
-      return { tasks, more: true };
-    });
+    const claimed = await this.oneAtATime.runExclusive(() => this.claimInTurn(request));
     for (const task of claimed.tasks) this.events.emit("claimed", task);
     return claimed;
   }
@@ -73,6 +68,32 @@ export class Claims {
     return (await this.start(sql, tasks, request))[0];
   }
 
+  private async claimInTurn(request: ClaimRequest): Promise<Claimed> {
+    const { sql } = this.database;
+    await admitDueTasks(this.database, this.clock.now());
+    const headroom = await Headroom.look(sql, request.caps);
+    const bizTypes = request.bizTypes.filter((bizType) => !headroom.isBizTypeFull(bizType));
+    const without = headroom.fullMerchants();
+    const merchants = Math.min(request.limit, MAX_MERCHANTS);
+    let more = false;
+    for (let look = 0; look < MAX_LOOKS && bizTypes.length > 0; look++) {
+      const lanes = (await nextLanes(sql, { bizTypes, only: request.merchantId, without }, merchants)).slice(
+        0,
+        MAX_LANES,
+      );
+      if (lanes.length === 0) break;
+      more = true;
+      await headroom.createGates(sql, lanes);
+      const tasks = await this.database.transaction(async (tx) =>
+        this.claimFrom(tx, lanes, await headroom.hold(tx, lanes), request),
+      );
+      if (tasks.length > 0) return { tasks, more };
+      // A worker that froze while it claimed holds these merchants at the head of the line.
+      without.push(...lanes.map((lane) => lane.merchant_id));
+    }
+    return { tasks: [], more };
+  }
+
   private async claimFrom(
     sql: Sql,
     lanes: readonly Lane[],
@@ -85,14 +106,14 @@ export class Claims {
       lanes.map((lane) => [lane, Math.min(share, headroom.placesIn(lane))] as const).filter(([, count]) => count > 0),
     );
     const rows = await lockFirstTasks(sql, wanted);
-    rows.sort((a, b) => a.priority - b.priority || a.dms_import_export_task_id - b.dms_import_export_task_id);
-
     const chosen = dealInTurns(
       merchants.map((id) => rows.filter((row) => row.merchant_id === id)),
       request.limit,
       headroom,
     );
-    const tasks = await this.start(sql, chosen.map(taskOf), request);
+    const putOff = chosen.filter((row) => row.suspect).slice(request.suspects ?? chosen.length);
+    await this.putOff(sql, putOff);
+    const tasks = await this.start(sql, chosen.filter((row) => !putOff.includes(row)).map(taskOf), request);
 
     const cameShort = ([lane, count]: [Lane, number]): boolean =>
       rows.filter((row) => laneKey(row) === laneKey(lane)).length < count;
@@ -102,6 +123,13 @@ export class Claims {
       served.has(lane.merchant_id) || (maybeEmpty.has(lane) && !rows.some((row) => laneKey(row) === laneKey(lane)));
     await passTurn(sql, lanes.filter(passed), maybeEmpty);
     return tasks;
+  }
+
+  private async putOff(sql: Sql, rows: readonly TaskRow[]): Promise<void> {
+    if (rows.length === 0) return;
+    const runAt = new Date(this.clock.now().getTime() + SUSPECT_WAIT_MS);
+    const ids = rows.map((row) => row.dms_import_export_task_id);
+    await updateTasks(sql, columnsOf({ status: "pending", runAt }), fragment`${ID} IN (${ids})`);
   }
 
   private async start(
@@ -129,31 +157,4 @@ export class Claims {
       worker,
     }));
   }
-}
-
-/** The index gives each lane's order, so only the rows that come back are locked. */
-async function lockFirstTasks(sql: Sql, wanted: ReadonlyMap<Lane, number>): Promise<TaskRow[]> {
-  if (wanted.size === 0) return [];
-  const { dialect } = sql;
-  const firstOf = ([lane, count]: [Lane, number], at: number): Fragment => fragment`
-    SELECT * FROM (
-      SELECT * FROM ${TASKS} ${dialect.forceIndex("dms_task_queue")} WHERE ${readyIn(lane)}
-      ORDER BY priority, ${ID} LIMIT ${count} ${dialect.skipLocked}
-    ) AS ${sqlName(`lane${at}`)}`;
-  return sql<TaskRow>`${joinSql([...wanted].map(firstOf), " UNION ALL ")}`.rows();
-}
-
-/** One task from each merchant, round after round. */
-function dealInTurns(queues: TaskRow[][], limit: number, headroom: Headroom): TaskRow[] {
-  const chosen: TaskRow[] = [];
-  while (chosen.length < limit && queues.some((queue) => queue.length > 0)) {
-    for (const queue of queues) {
-      let row = queue.shift();
-      while (row && headroom.placesIn(row) <= 0) row = queue.shift();
-      if (!row || chosen.length === limit) continue;
-      headroom.use(row);
-      chosen.push(row);
-    }
-  }
-  return chosen;
 }

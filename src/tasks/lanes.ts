@@ -1,5 +1,5 @@
 import type { Database } from "../database/database.js";
-import { type Fragment, fragment, joinSql, sqlName } from "../database/fragment.js";
+import { allOf, type Fragment, fragment, joinSql, sqlName } from "../database/fragment.js";
 import type { Sql } from "../database/sql.js";
 import { insertRows } from "../database/write-rows.js";
 import { PENDING } from "./states.js";
@@ -55,17 +55,23 @@ async function admit(sql: Sql, range: Fragment): Promise<number> {
   return tasks.length;
 }
 
+export interface LaneFilter {
+  readonly bizTypes: readonly number[];
+  /** Merchants: the one to keep to, and those to leave out. */
+  readonly only?: string;
+  readonly without: readonly string[];
+}
+
 /** The lanes of the `merchants` merchants that have waited longest, in that order. */
-export function nextLanes(
-  sql: Sql,
-  bizTypes: readonly number[],
-  without: readonly string[],
-  merchants: number,
-): Promise<Lane[]> {
+export function nextLanes(sql: Sql, { bizTypes, only, without }: LaneFilter, merchants: number): Promise<Lane[]> {
+  const wanted = allOf(
+    fragment`biz_type IN (${bizTypes})`,
+    only !== undefined && fragment`merchant_id = ${only}`,
+    without.length > 0 && fragment`merchant_id NOT IN (${without})`,
+  );
   return sql<Lane>`
     SELECT lane.merchant_id, lane.biz_type FROM (
-      SELECT merchant_id, MIN(turn) AS turn FROM dms_task_lane
-      WHERE biz_type IN (${bizTypes}) ${without.length > 0 ? fragment`AND merchant_id NOT IN (${without})` : fragment``}
+      SELECT merchant_id, MIN(turn) AS turn FROM dms_task_lane WHERE ${wanted}
       GROUP BY merchant_id ORDER BY MIN(turn) LIMIT ${merchants}
     ) AS line JOIN dms_task_lane AS lane ON lane.merchant_id = line.merchant_id AND lane.biz_type IN (${bizTypes})
     ORDER BY line.turn, lane.merchant_id`.rows();
