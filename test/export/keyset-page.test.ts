@@ -73,7 +73,7 @@ describe.each(DATABASES)("keysetPage on $name", (kind) => {
       price: some("0.10", "9999999999.98", "9999999999.99"),
       size: some("small", "medium", "large"),
       weight: some(0.1, 0.7, 16_777_217),
-      ratio: some(0.1 + 0.2, 0.3, 1 / 3, 1.7976931348623157e300, 5e-300),
+      ratio: some(0.1 + 0.2, 0.3, 1 / 3, Number.MAX_VALUE / 3, 5e-300),
       code: some(Buffer.from([0]), Buffer.from([255, 1])),
     });
     const columns = ["rank", "name", "made_at", "price", "size", "weight", "ratio", "code"];
