@@ -59,10 +59,12 @@ export interface SampleOrder {
 export function sampleOrder(number: number): SampleOrder {
   // Scattered, since seeds that are close together would walk much the same sequence.
   const random = new SampleRandom(new SampleRandom(number).next() * 2 ** 32);
+  // Drawn first, where no two orders' sequences can be at the same point.
+  const orderNo = `SO${random.text(16)}`;
   const quantity = random.chance(0.6) ? 1 : random.between(2, 20);
   const cents = quantity * random.between(199, 99_999);
   return {
-    order_no: `SO${random.text(16)}`,
+    order_no: orderNo,
     merchant_id: `m${random.between(1, MERCHANTS)}`,
     ...(random.chance(0.7) ? chineseCustomer(random) : otherCustomer(random)),
     sku: `${random.text(3, "ABCDEFGHJKLMNPRSTUVWXYZ")}-${random.text(5)}`,

@@ -1,6 +1,6 @@
 import type { DataSource, EntityManager } from "typeorm";
 import type { TimeZone } from "../time/time-zone.js";
-import type { Fragment } from "./fragment.js";
+import { type Fragment, fragment, sqlName } from "./fragment.js";
 
 /** How a result column behaves as a sort key. */
 export interface SortKey {
@@ -24,10 +24,22 @@ export interface Dialect {
   /** Follows a table's name, where a plan with another index would lock or scan too much. */
   forceIndex(name: string): Fragment;
   /** Ends an INSERT. With nothing to update, an existing row is left as it is, and locked. */
-  onConflict(key: readonly string[], update: readonly string[]): Fragment;
+  onConflict(key: readonly string[], update: readonly string[], add: readonly string[]): Fragment;
   sortKeys(manager: EntityManager, query: Fragment, columns: readonly string[]): Promise<SortKey[]>;
   /** Runs `work` while no other process migrates this database. */
   whileMigrating<T>(manager: EntityManager, work: (manager: EntityManager) => Promise<T>): Promise<T>;
+}
+
+/** An upsert's assignments. `incoming` is the dialect's way to name the value that was to be inserted. */
+export function conflictChanges(
+  update: readonly string[],
+  add: readonly string[],
+  incoming: (column: Fragment) => Fragment,
+): Fragment[] {
+  return [
+    ...update.map(sqlName).map((column) => fragment`${column} = ${incoming(column)}`),
+    ...add.map(sqlName).map((column) => fragment`${column} = ${column} + ${incoming(column)}`),
+  ];
 }
 
 const dialects = new WeakMap<object, Dialect>();

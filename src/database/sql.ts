@@ -47,8 +47,8 @@ export interface Sql {
   readonly dialect: Dialect;
 }
 
-export function sqlOn(manager: EntityManager, dialect: Dialect = dialectOf(manager)): Sql {
+export function sqlOn(manager: EntityManager): Sql {
   const tag = <Row>(strings: TemplateStringsArray, ...values: readonly unknown[]): Query<Row> =>
     new Query(manager, fragment(strings, ...values));
-  return Object.assign(tag, { manager, dialect });
+  return Object.assign(tag, { manager, dialect: dialectOf(manager) });
 }

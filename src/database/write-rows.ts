@@ -4,8 +4,10 @@ import type { Sql } from "./sql.js";
 export interface OnConflict {
   /** The columns of the unique key. */
   readonly key: readonly string[];
-  /** The columns to overwrite in a row that exists. Defaults to all that are not in the key. */
+  /** The columns to overwrite in a row that exists. Defaults to all that are in neither `key` nor `add`. */
   readonly update?: readonly string[];
+  /** The columns whose new value is added to the stored one. */
+  readonly add?: readonly string[];
 }
 
 /** Well under the smallest default `max_allowed_packet`, MariaDB's 16 MB, even if every character takes 3 bytes. */
@@ -19,8 +21,9 @@ export async function insertRows(
   onConflict?: OnConflict,
 ): Promise<void> {
   const columns = Object.entries(rows[0] ?? {}).flatMap(([column, value]) => (value === undefined ? [] : [column]));
-  const update = onConflict?.update ?? columns.filter((column) => !onConflict?.key.includes(column));
-  const ending = onConflict ? sql.dialect.onConflict(onConflict.key, update) : new Fragment("");
+  const { key = [], add = [] } = onConflict ?? {};
+  const update = onConflict?.update ?? columns.filter((column) => !key.includes(column) && !add.includes(column));
+  const ending = onConflict ? sql.dialect.onConflict(key, update, add) : new Fragment("");
   const tuple = `(${columns.map(() => "?").join(",")})`;
 
   let values: unknown[] = [];

@@ -79,7 +79,7 @@ export abstract class AbstractTaskHandler<Params = unknown> implements TaskHandl
   }
 
   /** Older code may have stored the parameters, and rights may have changed since. */
-  private async admit({ task }: TaskRun): Promise<Params> {
+  protected async admit({ task }: Pick<TaskRun, "task">): Promise<Params> {
     const parsed = await this.params.safeParseAsync(task.params);
     if (!parsed.success) {
       const { message } = Refusal.invalid(problemsOf(parsed.error, ["params"]));

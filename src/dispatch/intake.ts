@@ -1,6 +1,7 @@
 import type { EntityManager } from "typeorm";
 import type { Principal } from "../auth/principal.js";
-import { type Sql, sqlOn } from "../database/sql.js";
+import { sqlIn } from "../database/host-transaction.js";
+import type { Sql } from "../database/sql.js";
 import { Refusal } from "../errors.js";
 import { digestOf, isRecord, type Json } from "../json.js";
 import { enqueue, type NewTask, type Submitted } from "../tasks/enqueue.js";
@@ -36,10 +37,14 @@ export interface Request extends Pick<SubmitOptions, "idempotencyKey"> {
 /** Throws a `Refusal` if this person can't be told in this way. */
 export type NotifyCheck = (type: NotifyType, principal: Principal) => void;
 
+/** Runs in the transaction that stores new tasks. */
+export type SubmitListener = (tasks: readonly Task[], sql: Sql) => Promise<void>;
+
 /** The one way in for new tasks, whether from REST, the command line, a schedule or a host's code. */
 export class Intake {
   private readonly limit: PendingLimit;
   private readonly notifyChecks: NotifyCheck[] = [];
+  private readonly listeners: SubmitListener[] = [];
 
   constructor(
     private readonly handlers: CombinationTaskHandler,
@@ -53,6 +58,10 @@ export class Intake {
     this.notifyChecks.push(check);
   }
 
+  onSubmit(listener: SubmitListener): void {
+    this.listeners.push(listener);
+  }
+
   /** Throws a `Refusal` unless the task is stored, or was already. */
   async submit(principal: Principal, body: unknown, { idempotencyKey, tx }: SubmitOptions = {}): Promise<Task> {
     return taskOrThrow((await this.submitAll([{ principal, body, idempotencyKey }], tx))[0] as Submitted);
@@ -64,14 +73,20 @@ export class Intake {
     const checked: (NewTask | Refusal)[] = [];
     for (const request of requests) checked.push(await this.check(request).catch(keepRefusal));
     const accepted = checked.filter((item): item is NewTask => !(item instanceof Refusal));
-    const store = (sql: Sql): Promise<Submitted[]> => enqueue(sql, this.limit, accepted);
-    const stored =
-      accepted.length === 0 ? [] : await (tx ? store(sqlOn(tx, database.dialect)) : database.transaction(store));
+    const store = (sql: Sql): Promise<Submitted[]> => this.store(sql, accepted);
+    const stored = accepted.length === 0 ? [] : await (tx ? store(sqlIn(tx, database)) : database.transaction(store));
     events.emit("queued");
     let next = 0;
     return checked.map((item) =>
       item instanceof Refusal ? { outcome: "refused", refusal: item } : (stored[next++] as Submitted),
     );
+  }
+
+  private async store(sql: Sql, accepted: readonly NewTask[]): Promise<Submitted[]> {
+    const stored = await enqueue(sql, this.limit, accepted);
+    const created = stored.flatMap((item) => (item.outcome === "created" ? [item.task] : []));
+    if (created.length > 0) for (const listener of this.listeners) await listener(created, sql);
+    return stored;
   }
 
   private handlerFor(principal: Principal, body: unknown): TaskHandler {

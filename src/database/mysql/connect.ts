@@ -51,6 +51,8 @@ function poolOptions({ url, poolSize }: MysqlOptions): PoolOptions {
     supportBigNumbers: true,
     stringifyObjects: true,
     trace: false,
+    // With the system's default, a query to a host that has vanished would hang for two hours.
+    keepAliveInitialDelay: 10_000,
     flags: ["-LOCAL_FILES"],
   };
 }

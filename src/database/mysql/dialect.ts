@@ -2,9 +2,9 @@ import type { FieldPacket, PoolConnection } from "mysql2";
 import { type EntityManager, QueryFailedError } from "typeorm";
 import { StartupError } from "../../errors.js";
 import type { TimeZone } from "../../time/time-zone.js";
-import type { Dialect, SortKey } from "../dialect.js";
+import { conflictChanges, type Dialect, type SortKey } from "../dialect.js";
 import { type Fragment, fragment, rawSql, sqlName } from "../fragment.js";
-import { storable } from "./runner.js";
+import { storable } from "../stored-time.js";
 
 const MIGRATION_WAIT_SECONDS = 600;
 const FLOAT = 4;
@@ -21,8 +21,8 @@ export function mysqlDialect(name: "mysql" | "mariadb", zone: TimeZone): Dialect
     maxValues: 100_000,
     now: (plusSeconds = 0) => fragment`(UTC_TIMESTAMP(3) + INTERVAL ${Math.round(plusSeconds * 1e6)} MICROSECOND)`,
     forceIndex: (index) => fragment`FORCE INDEX (${sqlName(index)})`,
-    onConflict(key, update) {
-      const changes = update.map((column) => fragment`${sqlName(column)} = VALUES(${sqlName(column)})`);
+    onConflict(key, update, add) {
+      const changes = conflictChanges(update, add, (column) => fragment`VALUES(${column})`);
       const unchanged = key.slice(0, 1).map((column) => fragment`${sqlName(column)} = ${sqlName(column)}`);
       return fragment`ON DUPLICATE KEY UPDATE ${changes.length ? changes : unchanged}`;
     },

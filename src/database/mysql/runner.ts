@@ -5,7 +5,7 @@ import { MysqlQueryRunner } from "typeorm/driver/mysql/MysqlQueryRunner.js";
 import { messageOf } from "../../errors.js";
 import type { TimeZone } from "../../time/time-zone.js";
 import { ConnectionError, databaseFault } from "../faults.js";
-import { toStoredTime } from "../stored-time.js";
+import { storable } from "../stored-time.js";
 
 /** Most reads end by themselves in this time, which is cheaper than losing their connection. */
 const KILL_DELAY_MS = 100;
@@ -13,15 +13,6 @@ const KILL_DELAY_MS = 100;
 export interface RunnerOptions {
   readonly zone: TimeZone;
   kill(connection: PoolConnection): void;
-}
-
-/** mysql2 can write a Date only at a fixed offset, so it gets text in the database's zone instead. */
-export function storable(values: readonly unknown[], zone: TimeZone): unknown[] {
-  return values.map((value) => {
-    if (typeof value !== "object") return value;
-    if (value instanceof Date) return toStoredTime(value, zone);
-    return Array.isArray(value) ? storable(value, zone) : value;
-  });
 }
 
 export class MysqlRunner extends MysqlQueryRunner {

@@ -1,5 +1,5 @@
 import { TimeZone } from "../../time/time-zone.js";
-import type { Dialect } from "../dialect.js";
+import { conflictChanges, type Dialect } from "../dialect.js";
 import { fragment, rawSql, sqlName } from "../fragment.js";
 
 const NOTHING = rawSql("");
@@ -13,8 +13,8 @@ export const sqliteDialect: Dialect = {
   maxValues: 32_766,
   now: (plusSeconds = 0) => fragment`strftime('%Y-%m-%d %H:%M:%f', 'now', ${`${plusSeconds} seconds`})`,
   forceIndex: (name) => fragment`INDEXED BY ${sqlName(name)}`,
-  onConflict(key, update) {
-    const changes = update.map((column) => fragment`${sqlName(column)} = excluded.${sqlName(column)}`);
+  onConflict(key, update, add) {
+    const changes = conflictChanges(update, add, (column) => fragment`excluded.${column}`);
     return fragment`ON CONFLICT (${key.map(sqlName)}) DO ${changes.length ? fragment`UPDATE SET ${changes}` : rawSql("NOTHING")}`;
   },
   sortKeys: async (_manager, _query, columns) => columns.map((column) => ({ value: sqlName(column), collated: true })),

@@ -1,0 +1,38 @@
+import type { PoolConnection, TypeCast } from "mysql2";
+import { type EntityManager, QueryFailedError, QueryResult, type QueryRunner } from "typeorm";
+import type { Database } from "./database.js";
+import { type Sql, sqlOn } from "./sql.js";
+import { storable } from "./stored-time.js";
+
+const AS_TEXT = ["DATE", "DATETIME"];
+
+/** The values as our own pool gives them, whatever the host has set for times and big numbers. */
+const typeCast: TypeCast = (field, asUsual) => {
+  if (AS_TEXT.includes(field.type)) return field.string("ascii");
+  const value = asUsual();
+  return field.type === "LONGLONG" && value !== null ? Number(value) : value;
+};
+
+/** The platform's queries inside a caller's transaction: one of Taskport's, or one of a host's own TypeORM data source. */
+export function sqlIn(tx: EntityManager, { sql, dialect }: Database): Sql {
+  const { dataSource } = sql.manager;
+  if (tx.dataSource.driver === dataSource.driver) return sqlOn(tx);
+  const host = tx.queryRunner;
+  if (!host?.isTransactionActive) throw new TypeError("tx must be the entity manager of an open transaction");
+
+  const query = async (text: string, given: unknown[] = [], structured = false): Promise<unknown> => {
+    const values = storable(given, dialect.zone);
+    const result = await (dialect.name === "sqlite" ? host.query(text, values, true) : queryMysql(host, text, values));
+    return structured ? result : result.raw;
+  };
+  return sqlOn(dataSource.createEntityManager(Object.assign(Object.create(host) as QueryRunner, { query })));
+}
+
+async function queryMysql(host: QueryRunner, sql: string, values: unknown[]): Promise<QueryResult> {
+  const connection: PoolConnection = await host.connect();
+  const [raw] = await connection
+    .promise()
+    .query({ sql, values, typeCast })
+    .catch((error: Error) => Promise.reject(new QueryFailedError(sql, [], error)));
+  return Object.assign(new QueryResult(), { raw, affected: "affectedRows" in raw ? raw.affectedRows : undefined });
+}
