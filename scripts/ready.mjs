@@ -8,5 +8,8 @@ const newestIn = (folder) =>
   Math.max(...readdirSync(folder, { recursive: true }).map((name) => modified(join(folder, name))));
 const run = (command) => execSync(command, { stdio: "inherit" });
 
-if (modified("node_modules/.package-lock.json") < modified("package-lock.json")) run("npm ci --include=dev");
+// As `prepare`, this script is itself a step of an install.
+const installing = process.env.npm_lifecycle_event === "prepare";
+if (!installing && modified("node_modules/.package-lock.json") < modified("package-lock.json"))
+  run("npm ci --include=dev");
 if (modified("dist/src/index.js") < Math.max(newestIn("src"), newestIn("migrations"))) run("npm run build");

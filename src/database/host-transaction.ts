@@ -25,7 +25,8 @@ export function sqlIn(tx: EntityManager, { sql, dialect }: Database): Sql {
     const result = await (dialect.name === "sqlite" ? host.query(text, values, true) : queryMysql(host, text, values));
     return structured ? result : result.raw;
   };
-  return sqlOn(dataSource.createEntityManager(Object.assign(Object.create(host) as QueryRunner, { query })));
+  const runner: QueryRunner = Object.assign(Object.create(host), { query });
+  return Object.assign(sqlOn(dataSource.createEntityManager(runner)), { latest: sql });
 }
 
 async function queryMysql(host: QueryRunner, sql: string, values: unknown[]): Promise<QueryResult> {

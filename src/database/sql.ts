@@ -45,6 +45,8 @@ export interface Sql {
   <Row = SqlRow>(strings: TemplateStringsArray, ...values: readonly unknown[]): Query<Row>;
   readonly manager: EntityManager;
   readonly dialect: Dialect;
+  /** In a host's transaction, whose reads may be of an old snapshot: sees what others have committed since. */
+  readonly latest?: Sql;
 }
 
 export function sqlOn(manager: EntityManager): Sql {
