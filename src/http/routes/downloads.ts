@@ -1,14 +1,107 @@
 import type { FastifyRequest } from "fastify";
+import { z } from "zod";
 import type { App } from "../../app.js";
+import type { Principal } from "../../auth/principal.js";
 import type { Api } from "../../dispatch/business.js";
+import { type DownloadFilter, listDownloads, storeDownload } from "../../operations/downloads.js";
 import type { ByteRange } from "../../storage/file-store.js";
 import type { Task } from "../../tasks/task.js";
+import { findVisibleTask } from "../../tasks/visible-tasks.js";
+import { taskNoParams } from "../task-view.js";
+import { type IdPage, pageQuery, readPage } from "./id-pages.js";
 
+const downloadSchema = z.object({
+  taskNo: z.string(),
+  biz: z.string(),
+  fileName: z.string(),
+  sha256: z.string(),
+  via: z.enum(["token", "link"]),
+  userId: z.string().nullable().describe("Whose token it was, or whom the link was given to"),
+  merchantId: z.string().nullable(),
+  address: z.string().optional().describe("For admins only: the client's IP address"),
+  range: z.string().nullable().describe("The bytes asked for, if not the whole file"),
+  time: z.string().meta({ format: "date-time" }),
+});
+
+export type DownloadView = z.output<typeof downloadSchema>;
+
+/** Call it before the first byte is sent, so that no file leaves without a record. */
 export async function recordDownload(
-  _app: App,
-  _request: FastifyRequest,
-  _task: Task,
-  _range?: ByteRange,
-): Promise<void> {}
+  { database, clock }: App,
+  request: FastifyRequest,
+  { taskNo, bizName, file }: Task,
+  range?: ByteRange,
+  linkHolder?: Pick<Principal, "userId" | "merchantId">,
+): Promise<void> {
+  if (!file) return;
+  const bearer: Principal | undefined = request.principal;
+  const who = bearer ?? linkHolder;
+  await storeDownload(database.sql, {
+    taskNo,
+    biz: bizName,
+    fileName: file.name,
+    sha256: file.sha256,
+    via: bearer ? "token" : "link",
+    userId: who?.userId ?? null,
+    merchantId: who?.merchantId || null,
+    // A client that has hung up has no address any more.
+    address: request.ip ?? "",
+    range: range ? `${range.start}-${range.end}` : null,
+    time: clock.now(),
+  });
+}
 
-export function downloadRoutes(_api: Api, _app: App): void {}
+export function downloadRoutes(api: Api, { database: { sql } }: App): void {
+  const listing = {
+    tags: ["downloads"],
+    response: { 200: z.object({ items: z.array(downloadSchema), next: z.string().nullable() }) },
+  };
+  const list = async (
+    viewer: Principal,
+    query: DownloadFilter & Parameters<typeof readPage>[0],
+  ): Promise<IdPage<DownloadView>> => {
+    const { items, next } = await readPage(query, (limit, before) => listDownloads(sql, query, limit, before));
+    return {
+      items: items.map(({ id: _id, address, time, ...download }) => ({
+        ...download,
+        address: viewer.role === "admin" ? address : undefined,
+        time: time.toISOString(),
+      })),
+      next,
+    };
+  };
+
+  api.get(
+    "/downloads",
+    {
+      config: { roles: ["admin"] },
+      schema: {
+        ...listing,
+        summary: "Who downloaded which file, newest first",
+        querystring: z.strictObject({
+          taskNo: z.string().max(64).optional(),
+          userId: z.string().max(255).optional(),
+          merchantId: z.string().max(64).optional(),
+          ...pageQuery,
+        }),
+      },
+    },
+    ({ principal, query }) => list(principal, query),
+  );
+
+  api.get(
+    "/tasks/:taskNo/downloads",
+    {
+      schema: {
+        ...listing,
+        summary: "Who downloaded the task's file, newest first",
+        params: taskNoParams,
+        querystring: z.strictObject(pageQuery),
+      },
+    },
+    async ({ principal, params, query }) => {
+      const { taskNo } = await findVisibleTask(sql, principal, params.taskNo);
+      return list(principal, { ...query, taskNo });
+    },
+  );
+}

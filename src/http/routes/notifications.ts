@@ -1,4 +1,157 @@
+import { z } from "zod";
 import type { App } from "../../app.js";
 import type { Api } from "../../dispatch/business.js";
+import { localize } from "../../formats/locale.js";
+import { CHANNELS } from "../../notify/channel.js";
+import { Inbox } from "../../notify/inbox.js";
+import { messageFor } from "../../notify/message.js";
+import { DELIVERY_STATUSES, deliveriesOf, type Notification } from "../../notify/notification-table.js";
+import { linesOf, subjectOf } from "../../notify/wording.js";
+import { findVisibleTask } from "../../tasks/visible-tasks.js";
+import { taskNoParams } from "../task-view.js";
+import { pageQuery, readPage } from "./id-pages.js";
 
-export async function notificationRoutes(_api: Api, _app: App, _root: string): Promise<void> {}
+const tags = ["notifications"];
+const time = z.string().meta({ format: "date-time" });
+
+const inboxItemSchema = z.object({
+  id: z.int(),
+  type: z.string().describe("task.succeeded, .failed, .cancelled or .closed; alert.schedule_failed or .scan_lagging"),
+  subject: z.string().describe("Plain text, in the task's language"),
+  lines: z.array(z.string()).describe("Plain text: the row counts, the cause of a failure, the file and the remark"),
+  taskNo: z.string().nullable(),
+  biz: z.string(),
+  fileUrl: z.string().nullable().describe("A signed link; null with no file, or once the file has expired"),
+  read: z.boolean(),
+  createTime: time,
+});
+
+const deliverySchema = z.object({
+  channel: z.enum(CHANNELS),
+  status: z.enum(DELIVERY_STATUSES).describe("superseded: the task was retried before this got through"),
+  attempts: z.int(),
+  error: z.string().nullable().describe("Why the latest attempt failed"),
+  createTime: time,
+  nextTime: time.nullable(),
+  sentTime: time.nullable(),
+});
+
+const channelSchema = z.object({
+  type: z.enum(CHANNELS),
+  available: z.boolean(),
+  reason: z.object({ en: z.string(), zh: z.string() }).nullable().describe("Why you can't use it"),
+});
+
+const unreadSchema = z.object({ unread: z.int() });
+
+export type InboxItemView = z.output<typeof inboxItemSchema>;
+export type DeliveryView = z.output<typeof deliverySchema>;
+export type ChannelView = z.output<typeof channelSchema>;
+
+export function notificationRoutes(api: Api, app: App, root: string): void {
+  const { sql } = app.database;
+  const { publicUrl = root, linkSeconds } = app.settings;
+  const linkRules = { links: app.links, clock: app.clock, baseUrl: publicUrl, seconds: linkSeconds };
+  const itemOf = (notification: Notification): InboxItemView => {
+    const { event, notice, download, time } = messageFor(notification, linkRules);
+    return {
+      id: notification.id,
+      type: event,
+      subject: subjectOf(notice),
+      lines: linesOf(notice),
+      taskNo: notice.task?.taskNo ?? null,
+      biz: notice.biz,
+      fileUrl: download?.url ?? null,
+      read: notification.read,
+      createTime: time.toISOString(),
+    };
+  };
+
+  api.get(
+    "/notifications",
+    {
+      schema: {
+        tags,
+        summary: "Your inbox, newest first",
+        querystring: z.strictObject({ unread: z.stringbool().optional().describe("Only unread ones"), ...pageQuery }),
+        response: { 200: unreadSchema.extend({ items: z.array(inboxItemSchema), next: z.string().nullable() }) },
+      },
+    },
+    async ({ principal, query }) => {
+      const inbox = new Inbox(sql, principal);
+      const { items, next } = await readPage(query, (limit, before) => inbox.list({ ...query, limit, before }));
+      return { items: items.map(itemOf), next, unread: await inbox.countUnread() };
+    },
+  );
+
+  const counting = { tags, response: { 200: unreadSchema } };
+
+  api.get(
+    "/notifications/unread",
+    { schema: { ...counting, summary: "How many messages you haven't read" } },
+    async ({ principal }) => ({ unread: await new Inbox(sql, principal).countUnread() }),
+  );
+
+  api.post(
+    "/notifications/read",
+    { schema: { ...counting, summary: "Mark all your messages as read" } },
+    async ({ principal }) => {
+      const inbox = new Inbox(sql, principal);
+      await inbox.markAllRead();
+      return { unread: await inbox.countUnread() };
+    },
+  );
+
+  api.post(
+    "/notifications/:id/read",
+    { schema: { ...counting, summary: "Mark a message as read", params: z.object({ id: z.coerce.number().int() }) } },
+    async ({ principal, params }) => {
+      const inbox = new Inbox(sql, principal);
+      await inbox.markRead(params.id);
+      return { unread: await inbox.countUnread() };
+    },
+  );
+
+  api.get(
+    "/notifications/channels",
+    {
+      schema: {
+        tags,
+        summary: "The values of `notify`, and whether you can use each",
+        response: { 200: z.object({ items: z.array(channelSchema) }) },
+      },
+    },
+    async ({ principal }) => ({
+      items: CHANNELS.map((type) => {
+        const obstacle = app.notifications.obstacleTo(type, principal);
+        const reason = obstacle ? { en: localize(obstacle, "en"), zh: localize(obstacle, "zh") } : null;
+        return { type, available: !obstacle, reason };
+      }),
+    }),
+  );
+
+  api.get(
+    "/tasks/:taskNo/deliveries",
+    {
+      schema: {
+        tags,
+        summary: "What became of the task's notifications, newest first",
+        params: taskNoParams,
+        response: { 200: z.object({ items: z.array(deliverySchema) }) },
+      },
+    },
+    async ({ principal, params }) => {
+      const { id } = await findVisibleTask(sql, principal, params.taskNo);
+      return { items: (await deliveriesOf(sql, id)).map(deliveryView) };
+    },
+  );
+}
+
+function deliveryView({ channel, status, attempts, error, createTime, dueTime, sentTime }: Notification): DeliveryView {
+  return {
+    ...{ channel, status, attempts, error },
+    createTime: createTime.toISOString(),
+    nextTime: dueTime?.toISOString() ?? null,
+    sentTime: sentTime?.toISOString() ?? null,
+  };
+}

@@ -1,0 +1,79 @@
+import { once } from "node:events";
+import escapeHtml from "escape-html";
+import { type Localized, localize } from "../../formats/locale.js";
+import { TimeZone } from "../../time/time-zone.js";
+import { formatWallTime } from "../../time/wall-time.js";
+import { type Channel, DeliveryError, SEND_SECONDS } from "../channel.js";
+import type { Message } from "../message.js";
+import { labelled, linesOf, subjectOf, WORDS } from "../wording.js";
+
+const NO_ADDRESS = {
+  en: 'email needs a token with a verified address in its "email" claim',
+  zh: "邮件通知需要令牌的 email 声明中带有已验证的地址",
+};
+
+interface SmtpError {
+  readonly code?: string;
+  readonly command?: string;
+  readonly responseCode?: number;
+}
+
+export function emailChannel(url: string, from: string): Channel {
+  const ms = SEND_SECONDS * 1000;
+  const limits = { dnsTimeout: ms, connectionTimeout: ms, greetingTimeout: ms, socketTimeout: ms };
+  return {
+    obstacleFor: ({ emails }) => (emails.length === 0 ? NO_ADDRESS : undefined),
+    transport: {
+      // Each mail has a connection of its own, and many servers allow a client only a few.
+      batchSize: 3,
+      async send([message], signal) {
+        const { createTransport } = await import("nodemailer");
+        signal.throwIfAborted();
+        const sending = createTransport({ url, ...limits }).sendMail({
+          from,
+          to: message.notice.to.emails.map((address) => ({ name: "", address })),
+          subject: subjectOf(message.notice),
+          messageId: `<${message.id}@${new URL(message.consoleUrl).hostname}>`,
+          headers: { "Auto-Submitted": "auto-generated" },
+          ...contentOf(message),
+        });
+        // nodemailer takes no signal. Its own time limits end a connection that is left behind.
+        await Promise.race([sending.catch(explain), once(signal, "abort").then(() => signal.throwIfAborted())]);
+      },
+    },
+  };
+}
+
+/** A refused sign-in or sender is the operator's to mend, so that mail is kept for another try. */
+function explain(error: SmtpError): never {
+  const { code = "unknown", command, responseCode } = error;
+  if (!responseCode) throw new DeliveryError(`The mail server could not be reached (${code})`, { cause: error });
+  const refused = command === "RCPT TO" ? "address" : command === "DATA" ? "message" : undefined;
+  throw new DeliveryError(`The mail server refused the ${refused ?? "service"} (SMTP ${responseCode})`, {
+    final: refused !== undefined && responseCode >= 500,
+    cause: error,
+  });
+}
+
+function contentOf({ notice, download, consoleUrl }: Message): { text: string; html: string } {
+  const { locale, timezone } = notice;
+  const timeOf = (date: Date): string =>
+    `${formatWallTime(TimeZone.named(timezone).toWall(date.getTime())).slice(0, 16)} (${timezone})`;
+  const parts: (string | { readonly label: Localized; readonly url: string })[] = [
+    subjectOf(notice),
+    ...linesOf(notice),
+    ...(download
+      ? [{ label: WORDS.download, url: download.url }, labelled(WORDS.expires, timeOf(download.expireTime), locale)]
+      : []),
+    { label: WORDS.open, url: consoleUrl },
+  ];
+  const paragraphs = parts.map((part) =>
+    typeof part === "string"
+      ? escapeHtml(part)
+      : `<a href="${escapeHtml(part.url)}">${escapeHtml(localize(part.label, locale))}</a>`,
+  );
+  return {
+    text: parts.map((part) => (typeof part === "string" ? part : labelled(part.label, part.url, locale))).join("\n"),
+    html: `<!doctype html><html lang="${locale}"><body><p>${paragraphs.join("</p>\n<p>")}</p></body></html>`,
+  };
+}

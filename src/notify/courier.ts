@@ -1,0 +1,89 @@
+import { EventEmitter } from "node:events";
+import type { Services } from "../dispatch/services.js";
+import { type ChannelType, DeliveryError, type Parcel, SEND_SECONDS, type Transport } from "./channel.js";
+import { type LinkRules, type Message, messageFor } from "./message.js";
+import { type Batch, Outbox, type Report } from "./outbox.js";
+
+/** At a shutdown, a send that is under way gets this long, since one that is cut off may be sent twice. */
+const GRACE_MS = 2000;
+
+/** What this process has tried. */
+export class DeliveryEvents extends EventEmitter<{
+  attempted: [channel: ChannelType, sent: number, failed: number];
+}> {}
+
+/** Carries one channel's notifications from the outbox to its transport. */
+export class Courier {
+  private readonly outbox: Outbox;
+
+  constructor(
+    private readonly services: Services,
+    private readonly channel: ChannelType,
+    private readonly transport: Transport,
+    private readonly links: LinkRules,
+    private readonly events: DeliveryEvents,
+  ) {
+    this.outbox = new Outbox(services, channel, transport);
+  }
+
+  /** Works until nothing is due. */
+  async deliver(stopping: AbortSignal): Promise<void> {
+    while (!stopping.aborted && (await this.deliverBatch(stopping)));
+  }
+
+  private async deliverBatch(stopping: AbortSignal): Promise<boolean> {
+    const cutOff = new AbortController();
+    // The time runs from before the claim, so that no send outlasts the claim's hold on the channel's gate.
+    const timers = [setTimeout(() => cutOff.abort(), SEND_SECONDS * 1000)];
+    const onStop = (): void => void timers.push(setTimeout(() => cutOff.abort(), GRACE_MS));
+    stopping.addEventListener("abort", onStop);
+    try {
+      const batch = await this.outbox.take();
+      if (!batch) return false;
+      // A renewal that fails costs the lease at worst, and then another node sends the message again.
+      const renew = (): void => void this.outbox.renew(batch).catch(() => {});
+      timers.push(setInterval(renew, (this.services.settings.leaseSeconds * 1000) / 3));
+      const { sent, failures } = await this.send(batch, cutOff.signal);
+      const report = { sent, failures: stopping.aborted && cutOff.signal.aborted ? [] : failures };
+      await this.outbox.settle(batch, report);
+      this.events.emit("attempted", this.channel, sent.length, report.failures.length);
+      return true;
+    } finally {
+      stopping.removeEventListener("abort", onStop);
+      for (const timer of timers) clearTimeout(timer);
+    }
+  }
+
+  private async send({ notifications }: Batch, signal: AbortSignal): Promise<Report> {
+    const messages = notifications.map((notification) => messageFor(notification, this.links));
+    const parcels: Parcel[] = this.transport.merge
+      ? [this.transport.merge(messages as [Message])]
+      : messages.map((message) => [message]);
+    const report: Report = { sent: [], failures: [] };
+    await Promise.all(
+      parcels.map(async (parcel) => {
+        const carried = notifications.filter(({ messageId }) => parcel.some(({ id }) => id === messageId));
+        try {
+          await this.transport.send(parcel, signal);
+          report.sent.push(...carried);
+        } catch (thrown) {
+          const error = explain(thrown, signal);
+          report.failures.push(...carried.map((notification) => ({ notification, error })));
+          for (const { notice, attempts } of carried) {
+            const about = { err: error, channel: this.channel, taskNo: notice.task?.taskNo, attempt: attempts + 1 };
+            // Once for each notification, and not at each of its retries.
+            const level = attempts === 0 || error.options.final ? "warn" : "debug";
+            this.services.log[level](about, "A notification was not delivered");
+          }
+        }
+      }),
+    );
+    return report;
+  }
+}
+
+function explain(error: unknown, signal: AbortSignal): DeliveryError {
+  if (signal.aborted) return new DeliveryError(`There was no answer within ${SEND_SECONDS} seconds`);
+  if (error instanceof DeliveryError) return error;
+  return new DeliveryError("An unexpected error. The service's log has its cause.", { cause: error });
+}

@@ -1,0 +1,47 @@
+import type { Services } from "../dispatch/services.js";
+import type { Notice } from "./notice.js";
+import type { Notification } from "./notification-table.js";
+
+export interface SignedLink {
+  readonly url: string;
+  readonly expireTime: Date;
+}
+
+/** A notification with its links, ready to be sent or shown. */
+export interface Message {
+  /** The same in every attempt, so that a receiver can tell a repeat. */
+  readonly id: string;
+  readonly event: string;
+  readonly time: Date;
+  readonly notice: Notice;
+  /** Needs a sign-in. */
+  readonly consoleUrl: string;
+  readonly download: SignedLink | null;
+}
+
+export interface LinkRules extends Pick<Services, "links" | "clock"> {
+  readonly baseUrl: string;
+  readonly seconds: number;
+}
+
+export function messageFor({ messageId, createTime, notice }: Notification, rules: LinkRules): Message {
+  const { type, task } = notice;
+  return {
+    id: messageId,
+    event: type === "task" ? `task.${task.status}` : type,
+    time: createTime,
+    notice,
+    consoleUrl: `${rules.baseUrl}/${task ? `#/tasks/${task.taskNo}` : ""}`,
+    download: type === "task" ? downloadOf(notice, rules) : null,
+  };
+}
+
+/** A link promises no more time than its file has left. */
+function downloadOf({ task }: Notice, { links, clock, baseUrl, seconds }: LinkRules): SignedLink | null {
+  if (!task?.file) return null;
+  const now = clock.now().getTime();
+  const { key, expireTime } = task.file;
+  const left = Math.min(seconds, expireTime ? Math.floor((Date.parse(expireTime) - now) / 1000) : seconds);
+  if (left <= 0) return null;
+  return { url: baseUrl + links.pathFor(task.taskNo, key, left), expireTime: new Date(now + left * 1000) };
+}

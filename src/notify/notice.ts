@@ -1,0 +1,48 @@
+import type { Locale } from "../formats/locale.js";
+import type { TaskKind, TaskStatus } from "../tasks/states.js";
+import type { Counters, Task, TaskFailure, TaskFile } from "../tasks/task.js";
+import type { Contact } from "./contact.js";
+
+/** Handlers and remote workers choose their counters, and a message has room for only so many. */
+const MAX_COUNTERS = 12;
+
+/** A task as it was when it ended. A retry by hand changes the task, and not what was said of it. */
+export interface EndedTask {
+  readonly taskNo: string;
+  readonly kind: TaskKind;
+  readonly status: TaskStatus;
+  readonly userId: string;
+  readonly counters: Counters;
+  readonly error: TaskFailure | null;
+  readonly remark: string | null;
+  readonly file: (TaskFile & { readonly expireTime: string | null }) | null;
+}
+
+export type Happening = {
+  readonly biz: string;
+  readonly merchantId: string;
+} & (
+  | { readonly type: "task" | "alert.schedule_failed"; readonly task: EndedTask }
+  | { readonly type: "alert.scan_lagging"; readonly lagSeconds: number; readonly task?: undefined }
+);
+
+/** What a notification stores. It holds no link: those are signed when it is sent or read. */
+export type Notice = Happening & {
+  /** The biz type's title, in `locale`. */
+  readonly title: string;
+  readonly locale: Locale;
+  readonly timezone: string;
+  readonly to: Contact;
+};
+
+export function endOf(task: Task, type: "task" | "alert.schedule_failed" = "task"): Happening {
+  const { taskNo, kind, status, owner, error, remark } = task;
+  const counters = Object.fromEntries(Object.entries(task.counters).slice(0, MAX_COUNTERS));
+  const file = task.file && { ...task.file, expireTime: task.fileExpireTime?.toISOString() ?? null };
+  return {
+    type,
+    biz: task.bizName,
+    merchantId: owner.merchantId,
+    task: { taskNo, kind, status, userId: owner.userId, counters, error, remark, file },
+  };
+}

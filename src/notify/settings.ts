@@ -1,0 +1,86 @@
+import { z } from "zod";
+import type { Services } from "../dispatch/services.js";
+import { StartupError } from "../errors.js";
+import { LOCALES } from "../formats/locale.js";
+import { listOf } from "../operations/list-setting.js";
+import { positiveNumber, readSettings, wholeNumber } from "../read-settings.js";
+import { CHANNELS, type Channel, type ChannelType } from "./channel.js";
+import { dingtalkChannel } from "./channels/dingtalk.js";
+import { emailChannel } from "./channels/email.js";
+import { webhookChannel } from "./channels/webhook.js";
+import { emailAddress } from "./contact.js";
+
+const DAY_SECONDS = 86_400;
+
+const postUrl = z
+  .url({ protocol: /^https?$/, error: "must be an http:// or https:// URL", abort: true })
+  .refine((url) => !new URL(url).username && !new URL(url).password, "must have no user name or password in it");
+
+const webhookSecret = z.string().refine((secret) => {
+  const key = secret.replace(/^whsec_/, "");
+  const bytes = Buffer.byteLength(key, "base64");
+  return z.base64().safeParse(key).success && bytes >= 24 && bytes <= 64;
+}, 'must be "whsec_" and 24 to 64 bytes in base64, as `openssl rand -base64 32` prints them');
+
+const shape = {
+  smtpUrl: z
+    .url({ protocol: /^smtps?$/, hostname: /./, error: "must look like smtp://user:password@host:587" })
+    .optional(),
+  mailFrom: z
+    .string()
+    .refine(
+      (from) => emailAddress.safeParse(/<(.*)>$/.exec(from)?.[1] ?? from).success,
+      "must look like tasks@example.com or Taskport <tasks@example.com>",
+    )
+    .optional(),
+  dingtalkUrl: postUrl.optional(),
+  dingtalkSecret: z.string().optional(),
+  webhookUrl: postUrl.optional(),
+  webhookSecret: listOf(webhookSecret).optional(),
+  notifyLinkSeconds: wholeNumber(1, 30 * DAY_SECONDS).default(DAY_SECONDS),
+  alertChannels: listOf(z.enum(CHANNELS)).default(["inbox"]),
+  alertEmail: listOf(emailAddress).default([]),
+  alertLocale: z.enum(LOCALES).default("en"),
+  alertLagSeconds: positiveNumber(365 * DAY_SECONDS).default(3600),
+};
+
+export interface NotifySettings
+  extends Pick<
+    z.output<z.ZodObject<typeof shape>>,
+    "notifyLinkSeconds" | `alert${"Channels" | "Email" | "Locale" | "LagSeconds"}`
+  > {
+  /** Those that are set up. */
+  readonly channels: ReadonlyMap<ChannelType, Channel>;
+}
+
+export function readNotifySettings({
+  env,
+  settings,
+  clock,
+}: Pick<Services, "env" | "settings" | "clock">): NotifySettings {
+  const { smtpUrl, mailFrom, dingtalkUrl, dingtalkSecret, webhookUrl, webhookSecret, ...rest } = readSettings(
+    env,
+    shape,
+  );
+  const channels = new Map<ChannelType, Channel>([["inbox", {}]]);
+  if (smtpUrl) channels.set("email", emailChannel(smtpUrl, mailFrom ?? needs("SMTP_URL", "MAIL_FROM")));
+  if (dingtalkUrl) channels.set("dingtalk", dingtalkChannel(dingtalkUrl, dingtalkSecret, clock));
+  if (webhookUrl) {
+    const secrets = webhookSecret?.length ? webhookSecret : needs("WEBHOOK_URL", "WEBHOOK_SECRET");
+    channels.set("webhook", webhookChannel(webhookUrl, secrets, clock));
+  }
+  // A guess from the listening address or a request's Host would mail people links that are dead, or somebody else's.
+  if (channels.size > 1 && !settings.publicUrl)
+    throw new StartupError("TASKPORT_PUBLIC_URL: is required for the links in email, DingTalk and webhook messages");
+
+  const alertChannels = new Set(rest.alertChannels);
+  if (rest.alertEmail.length > 0) alertChannels.add("email");
+  if (alertChannels.has("email") && rest.alertEmail.length === 0) needs("ALERT_CHANNELS", "ALERT_EMAIL");
+  if (alertChannels.has("email") && !smtpUrl) needs("ALERT_EMAIL", "SMTP_URL");
+  for (const type of alertChannels) if (!channels.has(type)) needs("ALERT_CHANNELS", `${type.toUpperCase()}_URL`);
+  return { ...rest, alertChannels: [...alertChannels], channels };
+}
+
+function needs(setting: string, other: string): never {
+  throw new StartupError(`TASKPORT_${setting}: needs TASKPORT_${other} as well`);
+}

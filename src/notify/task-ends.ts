@@ -1,0 +1,53 @@
+import { isPassingFault } from "../database/faults.js";
+import type { CombinationTaskHandler } from "../dispatch/combination-task-handler.js";
+import type { Services } from "../dispatch/services.js";
+import { type Locale, localize } from "../formats/locale.js";
+import type { MoveListener } from "../tasks/lifecycle.js";
+import type { Task } from "../tasks/task.js";
+import { contactOf } from "./contact.js";
+import { endOf } from "./notice.js";
+import { type NewNotification, storeNotifications } from "./notification-table.js";
+
+export function titleOf(handlers: CombinationTaskHandler, biz: string, locale: Locale): string {
+  return localize(handlers.find(biz)?.biz.title ?? biz, locale);
+}
+
+/** Listens to the ends of tasks, and can't fail one. */
+export function onEndSafely({ lifecycle, log }: Pick<Services, "lifecycle" | "log">, listener: MoveListener): void {
+  lifecycle.onEnd((moves, sql) =>
+    listener(moves, sql).catch((error: unknown) => {
+      // A deadlock or an outage has ended the whole transaction, which is then run again with the notification in it.
+      if (isPassingFault(error)) throw error;
+      for (const { after } of moves) log.error({ err: error, taskNo: after.taskNo }, "A notification was not stored");
+    }),
+  );
+}
+
+/** Ties each notification to its task: stored with the task's end, void after a retry by hand, and pruned with it. */
+export function followTasks(services: Services, handlers: CombinationTaskHandler): void {
+  const notificationsOf = (task: Task): NewNotification[] => {
+    if (task.notifyType === "none") return [];
+    const { locale, timezone } = task.options;
+    const title = titleOf(handlers, task.bizName, locale);
+    const notice = { ...endOf(task), title, locale, timezone, to: contactOf(task.owner) };
+    return [{ channel: task.notifyType, owner: task.owner, taskId: task.id, notice }];
+  };
+  const notifiedAmong = (tasks: readonly Task[]): number[] =>
+    tasks.flatMap(({ id, notifyType }) => (notifyType === "none" ? [] : id));
+
+  onEndSafely(services, async (moves, sql) => {
+    const notifications = moves.flatMap(({ after }) => notificationsOf(after));
+    if (notifications.length > 0) await storeNotifications(sql, notifications, services.clock.now());
+  });
+  services.lifecycle.onReopen(async (moves, sql) => {
+    const ids = notifiedAmong(moves.map(({ after }) => after));
+    if (ids.length === 0) return;
+    await sql`
+      UPDATE dms_notification ${sql.dialect.forceIndex("dms_notification_task")}
+      SET status = 'superseded', due_time = NULL, holder = NULL WHERE task_id IN (${ids}) AND status = 'pending'`.run();
+  });
+  services.retention.onPrune(async (tasks, sql) => {
+    const ids = notifiedAmong(tasks);
+    if (ids.length > 0) await sql`DELETE FROM dms_notification WHERE task_id IN (${ids})`.run();
+  });
+}

@@ -1,0 +1,19 @@
+import { fragment } from "../database/fragment.js";
+import type { Services } from "../dispatch/services.js";
+import { inBatches } from "../operations/in-batches.js";
+import { DAY_MS } from "../time/wall-time.js";
+import { GIVE_UP_MS } from "./outbox.js";
+
+/** Fails the notifications whose channel no node has any more, and deletes old alerts. */
+export async function tidyNotifications({ database, clock, settings }: Services, signal: AbortSignal): Promise<void> {
+  const { sql } = database;
+  const ago = (ms: number): Date => new Date(clock.now().getTime() - ms);
+  const stranded = fragment`status = 'pending' AND due_time < ${ago(GIVE_UP_MS)} AND holder IS NULL`;
+  await inBatches(sql, fragment`dms_notification WHERE ${stranded}`, signal, (ids) =>
+    sql`
+      UPDATE dms_notification SET status = 'failed', due_time = NULL, error_msg = 'No running node had this channel set up'
+      WHERE id IN (${ids}) AND ${stranded}`.run(),
+  );
+  const oldAlerts = fragment`dms_notification WHERE task_id IS NULL AND create_time < ${ago(settings.taskDays * DAY_MS)}`;
+  await inBatches(sql, oldAlerts, signal, (ids) => sql`DELETE FROM dms_notification WHERE id IN (${ids})`.run());
+}

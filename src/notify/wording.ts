@@ -1,0 +1,85 @@
+import { type Locale, type Localized, localize } from "../formats/locale.js";
+import { cut } from "../text.js";
+import type { Notice } from "./notice.js";
+
+const OUTCOMES: Readonly<Record<string, Localized>> = {
+  succeeded: { en: "finished", zh: "已完成" },
+  failed: { en: "failed", zh: "失败" },
+  cancelled: { en: "was cancelled", zh: "已取消" },
+  closed: { en: "was closed at its threshold", zh: "已达阈值并关闭" },
+};
+
+const KINDS = {
+  import: { en: "Import", zh: "导入" },
+  export: { en: "Export", zh: "导出" },
+  scan: { en: "Scan", zh: "扫描" },
+  job: { en: "Job", zh: "作业" },
+} as const;
+
+const COUNTERS = new Map<string, Localized>([
+  ["rows", { en: "Rows", zh: "行数" }],
+  ["read", { en: "Rows read", zh: "读取行数" }],
+  ["imported", { en: "Imported", zh: "已导入" }],
+  ["rejected", { en: "Rejected", zh: "被拒绝" }],
+]);
+
+export const WORDS = {
+  merchant: { en: "Merchant", zh: "商户" },
+  lag: { en: "Minutes behind", zh: "落后分钟数" },
+  file: { en: "File", zh: "文件" },
+  remark: { en: "Remark", zh: "备注" },
+  cause: { en: "Cause", zh: "原因" },
+  download: { en: "Download", zh: "下载" },
+  expires: { en: "The link works until", zh: "链接有效期至" },
+  open: { en: "Open in the console", zh: "在控制台中查看" },
+} as const;
+
+/** Line breaks and direction marks in a user's text could pass for the message's own lines, or reorder them. */
+export function oneLine(text: string): string {
+  return text.replace(/[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, " ").trim();
+}
+
+export function labelled(label: Localized, value: string | number, locale: Locale): string {
+  const shown = typeof value === "number" ? value.toLocaleString("en-US") : oneLine(value);
+  return `${localize(label, locale)}${locale === "zh" ? "：" : ": "}${shown}`;
+}
+
+export function subjectOf(notice: Notice): string {
+  return oneLine(localize(subjectsOf(notice), notice.locale));
+}
+
+function subjectsOf({ type, title, task }: Notice): Localized {
+  if (!task) return { en: `Alert: the scan "${title}" is lagging`, zh: `告警：扫描“${title}”已滞后` };
+  if (type !== "task")
+    return { en: `Alert: the scheduled task "${title}" has failed`, zh: `告警：定时任务“${title}”失败` };
+  const outcome = OUTCOMES[task.status] ?? task.status;
+  return {
+    en: `${KINDS[task.kind].en} "${title}" ${localize(outcome, "en")}`,
+    zh: `${KINDS[task.kind].zh}“${title}”${localize(outcome, "zh")}`,
+  };
+}
+
+/** Lines with nothing in them that a user wrote. */
+export function figuresOf(notice: Notice): string[] {
+  const { type, merchantId, task, locale } = notice;
+  const figures = task
+    ? Object.entries(task.counters).map(([name, count]) =>
+        labelled(COUNTERS.get(name) ?? cut(oneLine(name), 40), count, locale),
+      )
+    : [labelled(WORDS.lag, Math.round(notice.lagSeconds / 60), locale)];
+  return type !== "task" && merchantId ? [labelled(WORDS.merchant, merchantId, locale), ...figures] : figures;
+}
+
+/** Lines with the names that the owner gave. */
+export function namesOf({ task, locale }: Notice): string[] {
+  return [
+    ...(task?.file ? [labelled(WORDS.file, task.file.name, locale)] : []),
+    ...(task?.remark ? [labelled(WORDS.remark, task.remark, locale)] : []),
+  ];
+}
+
+/** Every line, for a reader who may see the task. The cause can quote a row. */
+export function linesOf(notice: Notice): string[] {
+  const cause = notice.task?.error?.message;
+  return [...figuresOf(notice), ...(cause ? [labelled(WORDS.cause, cause, notice.locale)] : []), ...namesOf(notice)];
+}
