@@ -1,0 +1,77 @@
+import { existsSync } from "node:fs";
+import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { PACKAGE_ROOT } from "../../package-info.js";
+import type { TaskKind } from "../../tasks/states.js";
+
+/** Short enough that the sample table's name fits MySQL's 64 characters. */
+const NAME = /^[a-z][a-z0-9_-]{0,49}$/i;
+/** The templates' own biz type. The samples keep to numbers below it. */
+const FIRST_BIZ_TYPE = 1001;
+const SOURCE_FILE = /\.[cm]?[jt]s$/;
+/** Folders that the service doesn't load handlers from. */
+const PASSED_OVER = /^(node_modules|tests?)$/;
+
+const capitalized = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
+
+/** Copies `templates/KIND` to a new folder in the first of `roots`, under the handler's name and a free biz type. */
+export async function writeHandler(
+  kind: TaskKind,
+  name: string,
+  roots: readonly string[],
+): Promise<{ folder: string; files: string[] }> {
+  if (!NAME.test(name))
+    throw new Error("The name must start with a letter, and have up to 50 letters, digits, - and _");
+  const words = name.toLowerCase().split(/[-_]+/).filter(Boolean);
+  const wordsWithKind = words.at(-1) === kind ? words : [...words, kind];
+  const stem = wordsWithKind.join("-");
+  const root = resolve(roots[0] as string);
+  const folder = join(root, PASSED_OVER.test(name) ? stem : name);
+
+  const existing = (await Promise.all(roots.map(sourcesIn))).flat().join("\n");
+  if (new RegExp(`\\bname: *["'\`]${words.join("[-_]+")}["'\`]`, "i").test(existing))
+    throw new Error(`A handler is named ${name} already`);
+  if (existsSync(folder)) throw new Error(`${folder} exists already`);
+  const index = ["index.ts", "index.js"].map((file) => join(root, file)).find(existsSync);
+  if (index) throw new Error(`Only ${index} is loaded from its folder: set TASKPORT_HANDLERS to the folder above`);
+
+  const replacements = new Map([
+    [`my-${kind}`, name],
+    [`my_${kind}`, words.join("_")],
+    [`My ${kind}`, capitalized(words.join(" "))],
+    [`My${capitalized(kind)}`, wordsWithKind.map(capitalized).join("")],
+    [`type: ${FIRST_BIZ_TYPE}`, `type: ${freeBizType(existing)}`],
+  ]);
+  const placeholders = new RegExp([...replacements.keys()].join("|"), "g");
+  const template = join(PACKAGE_ROOT, "templates", kind);
+  const files: string[] = [];
+  await mkdir(folder, { recursive: true });
+  for (const file of await readdir(template)) {
+    const text = await readFile(join(template, file), "utf8");
+    const path = join(folder, file.replace(`my-${kind}`, stem));
+    await writeFile(
+      path,
+      text.replace(placeholders, (found) => replacements.get(found) as string),
+      { flag: "wx" },
+    );
+    files.push(path);
+  }
+  return { folder, files };
+}
+
+/** Handlers are read and not loaded, since loading needs their settings. A number that no file has is free. */
+function freeBizType(sources: string): number {
+  const numbers = new Set(sources.match(/\d[\d_]*/g)?.map((digits) => Number(digits.replaceAll("_", ""))));
+  let type = FIRST_BIZ_TYPE;
+  while (numbers.has(type)) type++;
+  return type;
+}
+
+async function sourcesIn(path: string): Promise<string[]> {
+  if (!existsSync(path)) return [];
+  if (SOURCE_FILE.test(path)) return [await readFile(path, "utf8")];
+  const entries = (await readdir(path, { withFileTypes: true })).filter(
+    (entry) => !/^\.|^node_modules$/.test(entry.name) && (entry.isDirectory() || SOURCE_FILE.test(entry.name)),
+  );
+  return (await Promise.all(entries.map(({ name }) => sourcesIn(join(path, name))))).flat();
+}

@@ -1,0 +1,21 @@
+// A stand-in, so that the handler runs at once. Delete this file when the handler reads your own table.
+import { defineBusiness } from "taskport";
+
+export const sampleTable = defineBusiness({
+  migrations: [
+    {
+      name: "my-export/sample-table",
+      steps: (schema) => [
+        schema.createTable("sample_my_export", {
+          columns: { id: schema.id, name: "VARCHAR(64)", price: schema.decimal(10, 2), created_at: schema.time },
+        }),
+        {
+          sql: `INSERT INTO sample_my_export (name, price, created_at) VALUES
+            ('Kettle', 24.90, '2026-03-01 08:00:00'),
+            ('Teapot', 18.00, '2026-03-01 09:30:00'),
+            ('Mug', 4.50, '2026-03-02 10:15:00')`,
+        },
+      ],
+    },
+  ],
+});
