@@ -4,6 +4,7 @@ import { seed } from "./seed.js";
 
 export { Order } from "./order.js";
 export { OrderExport } from "./order-export.js";
+export { OrderImport } from "./order-import.js";
 export { ProblemParcelExport } from "./problem-parcel-export.js";
 
 export const orders = defineBusiness({

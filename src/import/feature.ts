@@ -1,10 +1,43 @@
-import type { CombinationTaskHandler } from "../dispatch/combination-task-handler.js";
+import { join, resolve } from "node:path";
+import { z } from "zod";
 import type { Services } from "../dispatch/services.js";
+import { positiveNumber, readSettings } from "../read-settings.js";
+import { pruneRejectedRows } from "./rejected-rows.js";
+import { Scratch } from "./scratch.js";
+import { Uploads } from "./uploads.js";
+
+const UPLOADS_EVERY_MS = 10 * 60_000;
+const SCRATCH_EVERY_MS = 30_000;
+
+const settings = {
+  uploadMegabytes: positiveNumber(1_000_000).default(1024),
+  uploadHours: positiveNumber(24 * 365).default(24),
+  scratchDir: z.string().optional(),
+};
 
 export interface Imports {
+  readonly uploads: Uploads;
+  readonly scratch: Scratch;
+  readonly uploadMegabytes: number;
   close?(): Promise<void>;
 }
 
-export async function createImports(_services: Services, _handlers: CombinationTaskHandler): Promise<Imports> {
-  return {};
+/** What imports are built on. It keeps no state, so a task makes its own. */
+export function importsOf(services: Services): Imports {
+  const { uploadMegabytes, uploadHours, scratchDir } = readSettings(services.env, settings);
+  return {
+    uploads: new Uploads(services, uploadHours),
+    scratch: new Scratch(resolve(scratchDir ?? join(services.settings.dataDir, "scratch"))),
+    uploadMegabytes,
+  };
+}
+
+export async function createImports(services: Services, _handlers?: unknown): Promise<Imports> {
+  const imports = importsOf(services);
+  const { uploads, scratch } = imports;
+  services.chores.add("uploads", UPLOADS_EVERY_MS, (signal) => uploads.expire(signal));
+  services.chores.add("scratch", SCRATCH_EVERY_MS, () => scratch.sweep());
+  services.lifecycle.onEnd((moves, sql) => uploads.keepAfter(moves, sql));
+  services.retention.onPrune(pruneRejectedRows);
+  return imports;
 }

@@ -1,3 +1,152 @@
+import { createReadStream } from "node:fs";
+import { access, constants, stat, writeFile } from "node:fs/promises";
+import { basename, dirname, extname, resolve } from "node:path";
+import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
+import type { App } from "../../app.js";
+import { FILE_TYPES } from "../../formats/columns.js";
+import type { Locale } from "../../formats/locale.js";
+import type { Task } from "../../tasks/task.js";
+import { type Pair, pairsArgument } from "../arguments.js";
+import { commandTask, failureOf, runTask, saveFile } from "../run-task.js";
+import { withApp } from "../with-app.js";
 
-export function importCommands(_program: Command): void {}
+const SHOWN_ROWS = 10;
+
+interface ImportFlags {
+  readonly param?: Pair[];
+  readonly merchant?: string;
+  readonly timezone?: string;
+  readonly locale?: Locale;
+  readonly mapping?: Pair[];
+  readonly sheet?: string;
+  readonly encoding?: string;
+  readonly dateOrder?: string;
+  readonly decimalSeparator?: string;
+  readonly dryRun?: boolean;
+  readonly onError?: string;
+  readonly rejected?: string;
+  readonly json?: boolean;
+}
+
+export function importCommands(program: Command): void {
+  const encoding = ["--encoding <name>", "of a csv, such as gbk or windows-1252"] as const;
+  program
+    .command("import")
+    .description("run one import; the exit status is 0 only if no row was rejected")
+    .argument("<biz>", "the import's name, such as order-import")
+    .argument("<file>", "an xlsx or csv file")
+    .option("--param <key=value>", "one of the import's parameters; repeat it for more", pairsArgument)
+    .option("--merchant <id>", "import as this merchant")
+    .option("--timezone <zone>", "of times in the file that state no offset")
+    .option("--locale <en|zh>", "the language of reasons")
+    .option(
+      "--mapping <header=key>",
+      "read a header as this column, or with no key ignore it; repeatable",
+      pairsArgument,
+    )
+    .option("--sheet <name|all>", "the sheet to read")
+    .option(...encoding)
+    .option("--date-order <dmy|mdy>", "how to read 03/04/2026")
+    .option("--decimal-separator <mark>", "how to read 1.234 and 12,5: a point or a comma")
+    .option("--dry-run", "check every row, and write none")
+    .option("--on-error <skip|abort>", "abort checks every row first, and writes nothing if one fails")
+    .option("--rejected <file>", "save the rejected rows here, in the format of the imported file")
+    .option("--json", "print the task")
+    .action(runImport);
+
+  program
+    .command("inspect")
+    .description("print a file's cells as the reader sees them, as JSON")
+    .argument("<file>", "an xlsx or csv file")
+    .option("--sheet <name>", "defaults to the first visible one")
+    .option(...encoding)
+    .action(runInspect);
+}
+
+async function runInspect(path: string, flags: Pick<ImportFlags, "sheet" | "encoding">): Promise<void> {
+  await checkReadable(path);
+  const { inspect } = await import("../../formats/read/inspect.js");
+  await pipeline(inspect(path, flags), process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
+    // A reader such as `head` has seen enough.
+    if (error.code !== "EPIPE") throw error;
+  });
+}
+
+async function runImport(biz: string, path: string, flags: ImportFlags): Promise<void> {
+  const { param: _param, merchant: _merchant, mapping: pairs, rejected, json, ...options } = flags;
+  await checkReadable(path);
+  if (rejected !== undefined) await checkRejectedPath(rejected, path);
+  const mapping = pairs && Object.fromEntries(pairs.map(([header, key]) => [header, key || null]));
+
+  await withApp(async (app) => {
+    const { principal, params } = commandTask(app, "import", biz, flags);
+    const { uploads } = app.imports;
+    const { uploadId } = await uploads.add(principal, basename(path), createReadStream(path));
+    let task: Task | undefined;
+    try {
+      task = await runTask(app, principal, { ...options, biz, params, mapping, uploadId });
+    } finally {
+      // An import that got part of the way keeps its copy, for a retry.
+      if (task?.status === "succeeded" || !task?.counters.imported) await uploads.remove(uploadId);
+    }
+    if (json) console.log(JSON.stringify((await import("../../http/task-view.js")).viewOf(task, app), null, 2));
+    else await printSummary(task);
+    await printRejected(app, task);
+    if (rejected !== undefined && task.counters.rejected) await saveRejected(app, task, rejected);
+    if (task.status !== "succeeded") throw await failureOf(app, task);
+    if (task.counters.rejected) process.exitCode = 1;
+  });
+}
+
+async function checkReadable(path: string): Promise<void> {
+  const found = await access(path, constants.R_OK).then(
+    () => stat(path),
+    () => undefined,
+  );
+  if (!found || found.isDirectory()) throw new Error(`${path} is not a file that can be read`);
+}
+
+/** Before the import, since afterwards it is too late to refuse. */
+async function checkRejectedPath(rejected: string, imported: string): Promise<void> {
+  if (resolve(rejected) === resolve(imported)) throw new Error("--rejected must not be the file that is imported");
+  const [named, given] = [rejected, imported].map((path) =>
+    FILE_TYPES.find((type) => extname(path).toLowerCase() === `.${type}`),
+  );
+  if (named && given && named !== given) throw new Error(`--rejected must end in .${given}, as the imported file does`);
+  const folder = dirname(resolve(rejected));
+  await access(folder, constants.W_OK).catch(() =>
+    Promise.reject(new Error(`--rejected: cannot write to the folder ${folder}`)),
+  );
+}
+
+async function printSummary(task: Task): Promise<void> {
+  const { layoutOfTask } = await import("../../import/file-layout.js");
+  const layout = layoutOfTask(task);
+  if (!layout) return;
+  const { read, imported, rejected } = task.counters;
+  const [verb, note] = task.options.dryRun ? ["would import", " (dry run: nothing was written)"] : ["imported", ""];
+  console.log(`Read ${read} rows: ${verb} ${imported}, rejected ${rejected}${note}`);
+  if (layout.extraColumns.length > 0) console.log(printable(`Ignored columns: ${layout.extraColumns.join(", ")}`));
+}
+
+/** On stderr, so that it also shows beside --json. */
+async function printRejected(app: App, task: Task): Promise<void> {
+  const { rejectedPage } = await import("../../import/rejected-view.js");
+  const { items, total, sheets } = await rejectedPage(app.database.sql, task, SHOWN_ROWS);
+  for (const { sheet, row, reason } of items)
+    console.error(printable(`${sheets.length > 1 ? `${sheet}, row` : "Row"} ${row}: ${reason}`));
+  if (total > items.length) console.error(`… and ${total - items.length} more. --rejected FILE saves them all.`);
+}
+
+async function saveRejected(app: App, task: Task, path: string): Promise<void> {
+  if (task.file) await saveFile(app, task.file, path);
+  else {
+    const { withRejectedFile } = await import("../../import/rejected-file.js");
+    await withRejectedFile(app, task, ({ content }) => writeFile(path, content));
+  }
+  console.error(`Saved the rejected rows to ${path}`);
+}
+
+/** A cell's text must not be able to steer the terminal. */
+const printable = (text: string): string => text.replace(/\p{Control}/gu, " ");

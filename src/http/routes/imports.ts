@@ -1,4 +1,95 @@
+import { Readable } from "node:stream";
+import { z } from "zod";
 import type { App } from "../../app.js";
+import type { Principal } from "../../auth/principal.js";
 import type { Api } from "../../dispatch/business.js";
+import { commonFields } from "../../dispatch/task-request.js";
+import { Refusal } from "../../errors.js";
+import { FILE_TYPES } from "../../formats/columns.js";
+import { localize } from "../../formats/locale.js";
+import { writeTemplate } from "../../formats/writers.js";
+import { importsOpenTo } from "../../import/open-imports.js";
+import { withRejectedFile } from "../../import/rejected-file.js";
+import { rejectedPage, rejectedPageSchema } from "../../import/rejected-view.js";
+import type { Task } from "../../tasks/task.js";
+import { findVisibleTask } from "../../tasks/visible-tasks.js";
+import { TimeZone } from "../../time/time-zone.js";
+import { asAttachment } from "../attachment.js";
+import { taskNoParams } from "../task-view.js";
+import { uploadRoutes } from "./imports-uploads.js";
 
-export async function importRoutes(_api: Api, _app: App, _root: string): Promise<void> {}
+const tags = ["imports"];
+const TEMPLATE = { en: "template", zh: "导入模板" };
+
+export async function importRoutes(api: Api, app: App): Promise<void> {
+  // In a scope of its own, so that no other route takes a multipart body.
+  await api.register((scope) => uploadRoutes(scope.withTypeProvider(), app));
+
+  const taskFor = async (principal: Principal, taskNo: string): Promise<Task> => {
+    const task = await findVisibleTask(app.database.sql, principal, taskNo);
+    if (!(await app.handlers.permits(principal, task))) throw new Refusal(403, "You may no longer see these rows");
+    return task;
+  };
+
+  api.get(
+    "/tasks/:taskNo/errors",
+    {
+      schema: {
+        tags,
+        summary: "The rows that an import has rejected, in the file's order",
+        params: taskNoParams,
+        querystring: z.strictObject({
+          limit: z.coerce.number().int().min(1).max(1000).default(100),
+          cursor: z
+            .string()
+            .regex(/^\d{1,10}$/, "must be the `next` of the page before")
+            .optional(),
+        }),
+        response: { 200: rejectedPageSchema },
+      },
+    },
+    async ({ principal, params, query }) =>
+      rejectedPage(app.database.sql, await taskFor(principal, params.taskNo), query.limit, query.cursor),
+  );
+
+  api.get(
+    "/tasks/:taskNo/errors/file",
+    {
+      schema: {
+        tags,
+        summary: "The rejected rows as a file to correct, also of an import that failed or was cancelled",
+        params: taskNoParams,
+      },
+    },
+    async ({ principal, params }, reply) => {
+      await withRejectedFile(app, await taskFor(principal, params.taskNo), async ({ name, type, content }) => {
+        await asAttachment(reply, name, type).send(Readable.from(content, { objectMode: false }));
+      });
+      return reply;
+    },
+  );
+
+  api.get(
+    "/handlers/:biz/template",
+    {
+      schema: {
+        tags,
+        summary: "An empty file to fill in and import",
+        params: z.object({ biz: z.string().max(64) }),
+        querystring: z.strictObject({ fileType: z.enum(FILE_TYPES).default("xlsx"), locale: commonFields.locale }),
+      },
+    },
+    async ({ principal, params, query: { fileType, locale } }, reply) => {
+      const [{ biz, columns }] = importsOpenTo(app.handlers, principal, params.biz);
+      const title = localize(biz.title ?? biz.name, locale);
+      const file = await writeTemplate(fileType, {
+        title,
+        columns,
+        locale,
+        zone: TimeZone.UTC,
+        storedZone: TimeZone.UTC,
+      });
+      return asAttachment(reply, `${biz.name}-${TEMPLATE[locale]}.${fileType}`, fileType).send(file);
+    },
+  );
+}

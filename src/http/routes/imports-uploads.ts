@@ -1,0 +1,165 @@
+import { createReadStream, createWriteStream } from "node:fs";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import multipart from "@fastify/multipart";
+import type { FastifyRequest } from "fastify";
+import { z } from "zod";
+import type { App } from "../../app.js";
+import type { Principal } from "../../auth/principal.js";
+import type { Api } from "../../dispatch/business.js";
+import { problemsOf } from "../../dispatch/request-problems.js";
+import { commonFields } from "../../dispatch/task-request.js";
+import { messageOf, Refusal, TaskError } from "../../errors.js";
+import { FormatError } from "../../formats/format-error.js";
+import { localize } from "../../formats/locale.js";
+import { readFields, uploadIdText } from "../../import/import-request.js";
+import { importsOpenTo } from "../../import/open-imports.js";
+import { type ImportPreview, previewImport, previewSchema } from "../../import/preview.js";
+import { noSuchUpload, type Upload } from "../../import/uploads.js";
+import { TimeZone } from "../../time/time-zone.js";
+
+const MIB = 1024 * 1024;
+const tags = ["imports"];
+
+const previewRequest = z.strictObject({
+  biz: z.string().max(64).optional().describe("Defaults to the import that fits the file's header best"),
+  ...readFields,
+  timezone: commonFields.timezone,
+  locale: commonFields.locale,
+});
+const uploadFields = z.object(previewRequest.shape).omit({ mapping: true });
+
+export const uploadSchema = z.object({
+  uploadId: z.string(),
+  fileName: z.string(),
+  size: z.int(),
+  expireTime: z.string().meta({ format: "date-time" }).describe("Each use moves it on"),
+  ...previewSchema.shape,
+});
+
+export type PreviewRequest = z.input<typeof previewRequest>;
+export type UploadView = z.output<typeof uploadSchema>;
+
+const viewOf = (upload: Upload, preview: ImportPreview): UploadView => ({
+  ...upload,
+  expireTime: upload.expireTime.toISOString(),
+  ...preview,
+});
+
+export async function uploadRoutes(api: Api, app: App): Promise<void> {
+  const { uploads, scratch, uploadMegabytes } = app.imports;
+  await api.register(multipart, {
+    limits: { fileSize: Math.floor(uploadMegabytes * MIB), files: 1, fields: 20, fieldSize: 1024 },
+  });
+
+  const preview = async (
+    principal: Principal,
+    path: string,
+    scratchDir: string,
+    { biz, locale, timezone = app.settings.timezone, ...reading }: z.output<typeof previewRequest>,
+  ): Promise<ImportPreview> => {
+    const options = { ...reading, timezone: TimeZone.named(timezone), scratchDir };
+    return previewImport(path, importsOpenTo(app.handlers, principal, biz), options, locale).catch((error: unknown) => {
+      if (!(error instanceof FormatError)) throw error;
+      const message = localize(error.text, locale);
+      throw new Refusal(400, message, [{ field: error.option ?? "file", message }]);
+    });
+  };
+
+  api.post(
+    "/uploads",
+    {
+      schema: {
+        tags,
+        summary: "Upload a file to import, as the multipart field `file`",
+        description: "The query's fields may be sent as form fields instead.",
+        consumes: ["multipart/form-data"],
+        querystring: uploadFields,
+        response: { 201: uploadSchema },
+      },
+    },
+    async (request, reply) => {
+      const { principal, query } = request;
+      importsOpenTo(app.handlers, principal, query.biz);
+      const view = await scratch.use(async (folder) => {
+        const path = join(folder, "upload");
+        const { fileName, fields } = await receive(request, path, uploadMegabytes);
+        const chosen = uploadFields.safeParse({ ...query, ...fields });
+        if (!chosen.success) throw Refusal.invalid(problemsOf(chosen.error));
+        const seen = await preview(principal, path, folder, chosen.data);
+        return viewOf(await uploads.add(principal, fileName, lazily(path)), seen);
+      });
+      reply.code(201);
+      return view;
+    },
+  );
+
+  api.post(
+    "/uploads/:uploadId/preview",
+    {
+      schema: {
+        tags,
+        summary: "See how an upload would be read with other options",
+        params: z.object({ uploadId: uploadIdText }),
+        body: z.preprocess((body) => body ?? {}, previewRequest),
+        response: { 200: uploadSchema },
+      },
+    },
+    async ({ principal, params, body }) => {
+      const upload = await uploads.use(principal, params.uploadId);
+      if (!upload) throw noSuchUpload();
+      return scratch.use(async (folder) => {
+        const path = await uploads.fetch(upload.uploadId, folder).catch((error: unknown) => {
+          throw error instanceof TaskError ? noSuchUpload() : error;
+        });
+        return viewOf(upload, await preview(principal, path, folder, body));
+      });
+    },
+  );
+}
+
+async function* lazily(path: string): AsyncGenerator<Uint8Array> {
+  yield* createReadStream(path, { highWaterMark: MIB });
+}
+
+/** Streams the form's file to `path`. */
+async function receive(
+  request: FastifyRequest,
+  path: string,
+  megabytes: number,
+): Promise<{ fileName: string; fields: Record<string, unknown> }> {
+  const missing = Refusal.field(
+    "file",
+    "is required: send one file as multipart/form-data, as curl -F file=@orders.xlsx does",
+  );
+  const tooLarge = new Refusal(
+    413,
+    `The file is larger than the limit of ${megabytes} MiB. Split it into smaller files.`,
+  );
+  if (!request.isMultipart()) throw missing;
+  if (Number(request.headers["content-length"]) > (megabytes + 1) * MIB) throw tooLarge;
+  const fields: Record<string, unknown> = {};
+  let fileName: string | undefined;
+  try {
+    for await (const part of request.parts()) {
+      if (part.type === "field") {
+        fields[part.fieldname] = part.value || undefined;
+        continue;
+      }
+      if (part.fieldname !== "file") throw missing;
+      fileName = part.filename ?? "";
+      part.file.once("limit", () => part.file.destroy(tooLarge));
+      if (part.file.truncated) throw tooLarge;
+      await pipeline(part.file, createWriteStream(path));
+    }
+  } catch (error) {
+    // The rest is read and dropped, since a client that is still sending wouldn't see the answer.
+    request.raw.unpipe().resume();
+    if (error instanceof Refusal) throw error;
+    if (Object.hasOwn(error as object, "syscall"))
+      throw new Refusal(503, "The service has no room for the file. Try again later.");
+    throw Refusal.field("file", `could not be read from the form (${messageOf(error)})`);
+  }
+  if (fileName === undefined) throw missing;
+  return { fileName, fields };
+}

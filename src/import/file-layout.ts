@@ -1,0 +1,53 @@
+import { z } from "zod";
+import { FILE_TYPES } from "../formats/columns.js";
+import { wordingsOf } from "../formats/locale.js";
+import type { Table, TableSheet } from "../formats/readers.js";
+import type { Task } from "../tasks/task.js";
+
+/** The columns that a file of rejected rows starts with. An import passes over them. */
+export const REPORT_HEADERS = {
+  sheet: { en: "Error sheet", zh: "出错工作表" },
+  row: { en: "Error row", zh: "出错行号" },
+  reason: { en: "Error reason", zh: "出错原因" },
+} as const;
+
+const REPORT_WORDINGS = new Set(Object.values(REPORT_HEADERS).flatMap(wordingsOf));
+
+export const sheetLayoutSchema = z.object({
+  name: z.string().nullable().describe("Null in a csv"),
+  headerRow: z.int(),
+  headers: z.array(z.string()).describe("From column A"),
+  keys: z.array(z.string().nullable()).describe("For each header, the key of the column that it is imported into"),
+});
+
+/** What an import found its file to be. It is in the checkpoint and the result, and gives rejected cells their meaning. */
+export const fileLayoutSchema = z.object({
+  fileType: z.enum(FILE_TYPES),
+  encoding: z.string().optional(),
+  delimiter: z.string().optional(),
+  sheets: z.array(sheetLayoutSchema),
+  extraColumns: z.array(z.string()).describe("Headers that the import doesn't know, and passed over"),
+});
+
+export type SheetLayout = z.output<typeof sheetLayoutSchema>;
+export type FileLayout = z.output<typeof fileLayoutSchema>;
+
+export const isReportHeader = (header: string): boolean => REPORT_WORDINGS.has(header);
+
+export function sheetLayoutOf({ name, headerRow, headers, keys }: TableSheet): SheetLayout {
+  return { name: name ?? null, headerRow, headers: [...headers], keys: [...keys] };
+}
+
+export function extraColumnsOf(sheets: readonly TableSheet[]): string[] {
+  return [...new Set(sheets.flatMap((sheet) => sheet.extraColumns))].filter((header) => !isReportHeader(header));
+}
+
+export function layoutOfTable({ file, sheets }: Table<unknown>): FileLayout {
+  const { type: fileType, dialect } = file;
+  return { fileType, ...dialect, sheets: sheets.map(sheetLayoutOf), extraColumns: extraColumnsOf(sheets) };
+}
+
+/** Undefined until the task has read its file's header. A retry clears the result, and success the checkpoint. */
+export function layoutOfTask({ kind, checkpoint, result }: Task): FileLayout | undefined {
+  return kind === "import" ? fileLayoutSchema.safeParse(checkpoint ?? result).data : undefined;
+}

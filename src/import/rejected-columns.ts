@@ -1,0 +1,88 @@
+import { type Cell, isBlank } from "../formats/cells.js";
+import { titleOf } from "../formats/columns.js";
+import { type Locale, localize } from "../formats/locale.js";
+import { HeaderMatcher, type ImportColumn } from "../formats/read/headers.js";
+import { type FileLayout, isReportHeader, REPORT_HEADERS, type SheetLayout } from "./file-layout.js";
+import { LOST_CELL, type RejectedRow, type RowProblem } from "./rejected-rows.js";
+
+const IGNORED = { en: " (ignored)", zh: "（已忽略）" };
+const XLSX_CELL_CHARACTERS = 32_767;
+const XLSX_COLUMNS = 16_384;
+
+export function reasonOf(problems: readonly RowProblem[], locale: Locale): string {
+  return problems.map(({ reason }) => reason).join(locale === "zh" ? "；" : "; ");
+}
+
+/**
+ * The columns of a file of rejected rows: where the row was and why it failed, then its own cells. The report comes
+ * first, so that deleting a stray cell can't move it into the data.
+ */
+export class RejectedColumns {
+  readonly headers: string[];
+  /** For each sheet, where each of its columns goes. An earlier round's report goes nowhere. */
+  private readonly places: (number | undefined)[][];
+  /** For each sheet, a warning of the imported columns that only other sheets have. */
+  private readonly warnings: string[];
+  private readonly reportWidth: number;
+  private readonly namedWidth: number;
+
+  /** @param overflow How many cells a row may have past its sheet's last header. */
+  constructor(
+    private readonly layout: FileLayout,
+    columns: readonly ImportColumn[],
+    private readonly locale: Locale,
+    overflow: number,
+  ) {
+    const { sheet, row, reason } = REPORT_HEADERS;
+    this.headers = (layout.fileType === "csv" ? [row, reason] : [sheet, row, reason]).map((text) => text[locale]);
+    this.reportWidth = this.headers.length;
+    const matcher = new HeaderMatcher(columns);
+    const known = new Map<string, number>();
+    this.places = layout.sheets.map(({ headers, keys }) => {
+      const repeats = new Map<string, number>();
+      return matcher.match(headers).map((meant, at) => {
+        const [header = "", key] = [headers[at], keys[at]];
+        if (!key && isReportHeader(header)) return undefined;
+        repeats.set(header, (repeats.get(header) ?? 0) + 1);
+        const identity = JSON.stringify(key ?? [header, repeats.get(header)]);
+        const column = columns.find((candidate) => candidate.key === key);
+        if (!known.has(identity)) known.set(identity, this.headers.push(this.headerFor(header, meant, column)) - 1);
+        return known.get(identity);
+      });
+    });
+    this.warnings = layout.sheets.map((own) => this.warningFor(own, columns, known));
+    this.namedWidth = this.headers.length;
+    this.headers = [...this.headers, ...Array<string>(overflow).fill("")].slice(0, XLSX_COLUMNS);
+  }
+
+  cellsOf({ sheetIndex, number, problems, cells }: RejectedRow): Cell[] {
+    const { fileType, sheets } = this.layout;
+    const reason = reasonOf(problems, this.locale) + this.warnings[sheetIndex];
+    const report = [sheets[sheetIndex]?.name ?? null, number, reason.slice(0, XLSX_CELL_CHARACTERS)];
+    const row: Cell[] = report.slice(-this.reportWidth);
+    const places = this.places[sheetIndex] ?? [];
+    cells.forEach((cell, at) => {
+      const place = at < places.length ? places[at] : this.namedWidth + at - places.length;
+      const tooLong = fileType === "xlsx" && typeof cell === "string" && cell.length > XLSX_CELL_CHARACTERS;
+      if (place !== undefined) row[place] = tooLong ? LOST_CELL : cell;
+    });
+    // A shifted row whose last cell was empty would look sound once every row is padded to one width.
+    if (problems.some(({ shifted }) => shifted) && cells.slice(places.length).every(isBlank))
+      row[this.namedWidth] = "?";
+    return row;
+  }
+
+  /** The file must mean the same with no mapping as the upload did with one. */
+  private headerFor(header: string, meant: ImportColumn | undefined, imported: ImportColumn | undefined): string {
+    if (imported) return imported === meant ? header : titleOf(imported, this.locale);
+    return meant && !meant.exportOnly ? header + IGNORED[this.locale] : header;
+  }
+
+  private warningFor({ keys }: SheetLayout, columns: readonly ImportColumn[], known: Map<string, number>): string {
+    const lacking = columns.filter(({ key }) => known.has(JSON.stringify(key)) && !keys.includes(key));
+    if (lacking.length === 0) return "";
+    const titles = lacking.map((column) => titleOf(column, this.locale)).join(", ");
+    const en = ` (This row's sheet had no ${titles}. Left empty here, that clears a stored value.)`;
+    return localize({ en, zh: `（该行所在的工作表没有 ${titles} 列。此处留空会清除已保存的值。）` }, this.locale);
+  }
+}

@@ -1,0 +1,87 @@
+import { setImmediate } from "node:timers/promises";
+import type { EntityManager, EntityTarget, ObjectLiteral } from "typeorm";
+import { ApplyValueTransformers } from "typeorm/util/ApplyValueTransformers.js";
+import { type EntityColumn, needsNoHydration } from "../database/entity-values.js";
+import { sqlOn } from "../database/sql.js";
+import { insertRows } from "../database/write-rows.js";
+
+/** Building a larger statement would hold up the process for too long. */
+const STATEMENT_VALUES = 6000;
+
+interface StoredColumn {
+  readonly name: string;
+  readonly convert?: (value: unknown) => unknown;
+}
+
+interface Target {
+  readonly table: string;
+  columnOf(property: string): StoredColumn;
+}
+
+/**
+ * Inserts rows, and updates those whose `key`, a unique index's properties, is already stored. With no key it only
+ * inserts. A property that is undefined is left alone. `into` is an entity, or a table's name for rows keyed by column.
+ * Several times as fast as TypeORM's own upsert, and like it, it runs no listeners and no cascades.
+ */
+export async function upsertRows<Entity extends ObjectLiteral>(
+  tx: EntityManager,
+  into: EntityTarget<Entity>,
+  rows: readonly Partial<Entity>[],
+  key: readonly (keyof Entity & string)[] = [],
+): Promise<void> {
+  const { table, columnOf } = targetOf(tx, into);
+  const onConflict = key.length > 0 ? { key: key.map((property) => columnOf(property).name) } : undefined;
+  for (const { properties, run } of runsOf(rows)) {
+    const columns = properties.map((property) => ({ property, ...columnOf(property) }));
+    const stored = run.map((row) => {
+      const values: Record<string, unknown> = {};
+      for (const { property, name, convert } of columns)
+        values[name] = (convert ? convert(row[property]) : row[property]) ?? null;
+      return values;
+    });
+    await insertRows(sqlOn(tx), table, stored, onConflict);
+    await setImmediate();
+  }
+}
+
+/** Neighbouring rows that define the same properties, as many as suit one statement. */
+function* runsOf(rows: readonly ObjectLiteral[]): Generator<{ properties: string[]; run: ObjectLiteral[] }> {
+  for (let start = 0, end = 1; start < rows.length; start = end++) {
+    const first = rows[start] as ObjectLiteral;
+    const properties = Object.keys(first).filter((property) => first[property] !== undefined);
+    const limit = Math.min(rows.length, start + STATEMENT_VALUES / properties.length);
+    while (end < limit && defines(rows[end] as ObjectLiteral, properties)) end++;
+    yield { properties, run: rows.slice(start, end) };
+  }
+}
+
+function defines(row: ObjectLiteral, properties: readonly string[]): boolean {
+  let count = 0;
+  for (const property in row) if (row[property] !== undefined && properties[count++] !== property) return false;
+  return count === properties.length;
+}
+
+function targetOf(tx: EntityManager, into: EntityTarget<ObjectLiteral>): Target {
+  if (typeof into === "string") return { table: into, columnOf: (name) => ({ name }) };
+  const metadata = tx.dataSource.getMetadata(into);
+  return {
+    table: metadata.tableName,
+    columnOf(property) {
+      const column = metadata.findColumnWithPropertyPath(property);
+      if (!column) throw new TypeError(`${metadata.name} has no column for the property "${property}"`);
+      return { name: column.databaseName, convert: converterOf(tx, column) };
+    },
+  };
+}
+
+/** A Date goes on as it is: TypeORM would write it in the process's zone, and not in the database's. */
+function converterOf(tx: EntityManager, column: EntityColumn): StoredColumn["convert"] {
+  if (needsNoHydration(column)) return undefined;
+  const { transformer } = column;
+  const plain: EntityColumn = Object.create(column, { transformer: { value: undefined } });
+  const isTime = [Date, "datetime", "timestamp"].includes(column.type as string);
+  return (given) => {
+    const value = transformer ? ApplyValueTransformers.transformTo(transformer, given) : given;
+    return isTime ? value : tx.dataSource.driver.preparePersistentValue(value, plain);
+  };
+}
