@@ -23,6 +23,7 @@ import { createImports, type Imports } from "./import/feature.js";
 import { createJobs, type Jobs } from "./job/feature.js";
 import { createLog, type Log } from "./log.js";
 import { createNotifications, type Notifications } from "./notify/feature.js";
+import { createOperations, type Operations } from "./operations/feature.js";
 import type { Environment } from "./read-settings.js";
 import { createSchedules, type Schedules } from "./scan/feature.js";
 import { loadSettings, type Settings } from "./settings.js";
@@ -57,6 +58,7 @@ export interface App extends BusinessContext {
   readonly schedules: Schedules;
   readonly jobs: Jobs;
   readonly notifications: Notifications;
+  readonly operations: Operations;
   submit(principal: Principal, request: TaskRequest, options?: SubmitOptions): Promise<Task>;
   /** Submits a task and works it in this process, through to its end. */
   run(principal: Principal, request: TaskRequest, options?: RunNowOptions): Promise<Task>;
@@ -100,7 +102,8 @@ export async function createApp(options: AppOptions = {}): Promise<App> {
 }
 
 async function assemble({ env, settings, loaded, databases }: Foundation, options: AppOptions): Promise<App> {
-  const { clock = systemClock, log = await createLog(settings) } = options;
+  const { clock = systemClock } = options;
+  const log = await createLog(settings, env, options.log);
   const secret = await loadSecret(settings);
   const database = databases.own;
   const store = await openStore(settings);
@@ -133,6 +136,7 @@ async function assemble({ env, settings, loaded, databases }: Foundation, option
     schedules: await createSchedules(services, handlers),
     jobs: await createJobs(services, handlers),
     notifications: await createNotifications(services, handlers),
+    operations: createOperations(services),
   };
   const runner = new Runner(services, handlers);
   const worker = new Worker(services, handlers, runner);

@@ -1,10 +1,16 @@
 import { createHmac, hkdfSync, timingSafeEqual } from "node:crypto";
 import type { Clock } from "../time/clock.js";
+import type { Principal } from "./principal.js";
 
+export type LinkHolder = Pick<Principal, "userId" | "merchantId">;
+
+/** A link's query string. */
 export interface LinkProof {
   /** Seconds since 1970. */
-  readonly expires: number;
-  readonly signature: string;
+  readonly expires?: string;
+  /** Whom the link was given to, if not the task's owner. */
+  readonly for?: string;
+  readonly signature?: string;
 }
 
 /** Links that open one file for a while, with no token. Their key signs nothing else. */
@@ -19,22 +25,27 @@ export class DownloadLinks {
   }
 
   /** A path from the service's root. It names the file's key, so a file that a retry replaces ends its links. */
-  pathFor(taskNo: string, fileKey: string, seconds: number): string {
-    const expires = Math.ceil(this.clock.now().getTime() / 1000) + seconds;
-    return `/api/tasks/${taskNo}/file?expires=${expires}&signature=${this.sign(fileKey, expires)}`;
+  pathFor(taskNo: string, fileKey: string, seconds: number, holder?: LinkHolder): string {
+    const query = new URLSearchParams({ expires: String(Math.ceil(this.clock.now().getTime() / 1000) + seconds) });
+    if (holder) query.set("for", Buffer.from(JSON.stringify([holder.merchantId, holder.userId])).toString("base64url"));
+    query.set("signature", this.sign(fileKey, Object.fromEntries(query)));
+    return `/api/tasks/${taskNo}/file?${query}`;
   }
 
-  opens(fileKey: string, { expires, signature }: LinkProof): boolean {
-    const given = Buffer.from(signature);
-    const expected = Buffer.from(this.sign(fileKey, expires));
-    return (
-      given.length === expected.length &&
-      timingSafeEqual(given, expected) &&
-      this.clock.now().getTime() < expires * 1000
-    );
+  /** Whom a link was given to, or undefined if it doesn't open this file now. */
+  holderOf(fileKey: string, proof: LinkProof, owner: LinkHolder): LinkHolder | undefined {
+    const given = Buffer.from(proof.signature ?? "");
+    const expected = Buffer.from(this.sign(fileKey, proof));
+    if (given.length !== expected.length || !timingSafeEqual(given, expected)) return undefined;
+    if (this.clock.now().getTime() >= Number(proof.expires) * 1000) return undefined;
+    if (!proof.for) return owner;
+    const [merchantId, userId] = JSON.parse(Buffer.from(proof.for, "base64url").toString());
+    return { merchantId, userId };
   }
 
-  private sign(fileKey: string, expires: number): string {
-    return createHmac("sha256", this.key).update(`${expires}\n${fileKey}`).digest("hex");
+  private sign(fileKey: string, proof: LinkProof): string {
+    return createHmac("sha256", this.key)
+      .update(JSON.stringify([fileKey, proof.expires, proof.for]))
+      .digest("hex");
   }
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { App } from "../app.js";
-import type { Principal } from "../auth/principal.js";
+import { isSamePerson, type Principal } from "../auth/principal.js";
 import { FILE_TYPES } from "../formats/columns.js";
 import { LOCALES } from "../formats/locale.js";
 import type { Attempt } from "../tasks/attempts.js";
@@ -43,7 +43,10 @@ export const taskSchema = z.object({
       type: z.enum(FILE_TYPES),
       size: z.int(),
       sha256: z.string(),
-      url: z.string().nullable().describe("A signed link that needs no token; null once the file has expired"),
+      url: z
+        .string()
+        .nullable()
+        .describe("A signed link that needs no token; null if the file has expired, or you may not download it"),
       expireTime: time.nullable(),
     })
     .nullable(),
@@ -68,42 +71,51 @@ export type AttemptView = z.output<typeof attemptSchema>;
 
 const iso = (date: Date | null): string | null => date?.toISOString() ?? null;
 
-/** A task as the API shows it. `root` is the path that the service is mounted at. */
-export function viewOf(task: Task, app: Pick<App, "links" | "settings" | "clock">, root = ""): TaskView {
-  const {
-    taskNo,
-    bizType,
-    kind,
-    status,
-    params,
-    options,
-    counters,
-    result,
-    error,
-    file,
-    priority,
-    category,
-    businessDate,
-    remark,
-  } = task;
+/** A task as the API shows it to `viewer`. `root` is the path that the service is mounted at. */
+export async function viewFor(viewer: Principal, task: Task, app: App, root: string): Promise<TaskView> {
+  const view = viewOf(task);
+  // A link needs no token, so it goes only to somebody who may download now.
+  if (!task.file || !view.file || hasExpired(task, app.clock.now()) || !(await app.handlers.permits(viewer, task)))
+    return view;
   const { publicUrl = root, linkSeconds } = app.settings;
-  const linkTo = (key: string): string | null =>
-    hasExpired(task, app.clock.now()) ? null : publicUrl + app.links.pathFor(taskNo, key, linkSeconds);
+  const path = app.links.pathFor(
+    task.taskNo,
+    task.file.key,
+    linkSeconds,
+    isSamePerson(viewer, task.owner) ? undefined : viewer,
+  );
+  return { ...view, file: { ...view.file, url: publicUrl + path } };
+}
+
+/** The same, with no link. */
+export function viewOf(task: Task): TaskView {
+  const { file, status } = task;
   return {
-    ...{ taskNo, biz: task.bizName, bizType, kind, status, params, options },
+    taskNo: task.taskNo,
+    biz: task.bizName,
+    bizType: task.bizType,
+    kind: task.kind,
+    status,
+    params: task.params,
+    options: task.options,
     progress: progressView(task.progress, status === "running"),
-    ...{ counters, result, error },
+    counters: task.counters,
+    result: task.result,
+    error: task.error,
     file: file && {
       name: file.name,
       type: file.type,
       size: file.size,
       sha256: file.sha256,
-      url: linkTo(file.key),
+      url: null,
       expireTime: iso(task.fileExpireTime),
     },
     merchantId: task.owner.merchantId || null,
     userId: task.owner.userId,
-    ...{ priority, category, businessDate, remark },
+    priority: task.priority,
+    category: task.category,
+    businessDate: task.businessDate,
+    remark: task.remark,
     notify: { type: task.notifyType, sent: task.notifyTime !== null, time: iso(task.notifyTime) },
     runAt: iso(task.runAt),
     createTime: task.createTime.toISOString(),

@@ -155,6 +155,24 @@ describe.each(DATABASES)("the task API on $name", (kind) => {
     revoked.clear();
   });
 
+  it("gives no link to an owner whose present token may not download", async () => {
+    const { taskNo } = await ann.run(greeting);
+    const demoted = service.as(user("ann", "m1", { guest: true }));
+    expect((await demoted.get(`/api/tasks/${taskNo}`)).body.file.url).toBeNull();
+    expect((await demoted.get(`/api/tasks/${taskNo}/file`)).status).toBe(403);
+  });
+
+  it("records whom a link was given to", async () => {
+    const own = await ann.run(greeting);
+    const admins = await service.as(ADMIN).until(own);
+    for (const { file } of [own, admins]) expect((await fetch(service.url + file.url)).status).toBe(200);
+    expect((await fetch(service.url + admins.file.url.replace(/for=[^&]*&/, ""))).status).toBe(403);
+    expect((await ann.get(`/api/tasks/${own.taskNo}/downloads`)).body.items.map(({ userId }) => userId)).toEqual([
+      "root",
+      "ann",
+    ]);
+  });
+
   it("lists newest first, in pages, with filters", async () => {
     const lister = service.as(user("lister"));
     const later = { ...greeting, runAt: "2999-01-01T00:00:00Z" };

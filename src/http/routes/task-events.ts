@@ -4,7 +4,7 @@ import type { Api } from "../../dispatch/business.js";
 import { Refusal } from "../../errors.js";
 import { findVisibleTask } from "../../tasks/visible-tasks.js";
 import { watchTask } from "../../tasks/watch.js";
-import { taskNoParams, viewOf } from "../task-view.js";
+import { taskNoParams, viewFor } from "../task-view.js";
 
 /** Proxies drop a connection that is silent for a minute. */
 const KEEP_ALIVE_MS = 15_000;
@@ -47,7 +47,7 @@ export function taskEventRoutes(api: Api, app: App, root: string): void {
         for await (const task of watchTask(sql, app.events, taskNo, ending.signal)) {
           // A reader that lags misses some progress, and never the end.
           if (!body.writableNeedDrain || task.finishTime)
-            body.write(`data: ${JSON.stringify(viewOf(task, app, root))}\n\n`);
+            body.write(`data: ${JSON.stringify(await viewFor(principal, task, app, root))}\n\n`);
         }
       };
       send()

@@ -3,6 +3,7 @@ import type { FastifyReply, FastifyRequest } from "fastify";
 import parseRange from "range-parser";
 import { z } from "zod";
 import type { App } from "../../app.js";
+import type { LinkHolder, LinkProof } from "../../auth/download-links.js";
 import type { Principal } from "../../auth/principal.js";
 import type { Api } from "../../dispatch/business.js";
 import { Refusal } from "../../errors.js";
@@ -13,28 +14,32 @@ import { findTask } from "../../tasks/task-table.js";
 import { findVisibleTask } from "../../tasks/visible-tasks.js";
 import { asAttachment } from "../attachment.js";
 import { hasExpired, taskNoParams } from "../task-view.js";
-
 import { recordDownload } from "./downloads.js";
 
-const linkQuery = z.object({ expires: z.string().max(20).optional(), signature: z.string().max(200).optional() });
+const linkQuery = z.object({ expires: z.string(), for: z.string(), signature: z.string() }).partial();
+
+/** A task, and who is at its file. */
+interface Access {
+  readonly task: Task;
+  readonly who: LinkHolder;
+}
+
+async function accessByToken(app: App, taskNo: string, viewer: Principal): Promise<Access> {
+  const task = await findVisibleTask(app.database.sql, viewer, taskNo);
+  if (!(await app.handlers.permits(viewer, task))) throw forbidden();
+  return { task, who: viewer };
+}
+
+/** `authorize` was asked when the link was given. The owner's claims are stored, so for them it is asked again. */
+async function accessByLink(app: App, taskNo: string, proof: LinkProof): Promise<Access> {
+  const task = await findTask(app.database.sql, taskNo);
+  const who = task?.file && app.links.holderOf(task.file.key, proof, task.owner);
+  if (!task || !who) throw new Refusal(403, "The link has expired or is not valid. Get the task again for a new one.");
+  if (who === task.owner && !(await app.handlers.permits(task.owner, task))) throw forbidden();
+  return { task, who };
+}
 
 export function taskFileRoutes(api: Api, app: App): void {
-  const { sql } = app.database;
-
-  const taskOfLink = async (
-    taskNo: string,
-    { expires = "", signature = "" }: z.output<typeof linkQuery>,
-  ): Promise<Task> => {
-    const task = await findTask(sql, taskNo);
-    if (
-      task?.file &&
-      /^[1-9]\d*$/.test(expires) &&
-      app.links.opens(task.file.key, { expires: Number(expires), signature })
-    )
-      return task;
-    throw new Refusal(403, "The link has expired or is not valid. Get the task again for a new one.");
-  };
-
   api.route({
     method: ["GET", "HEAD"],
     url: "/tasks/:taskNo/file",
@@ -48,9 +53,8 @@ export function taskFileRoutes(api: Api, app: App): void {
     async handler(request, reply) {
       const viewer: Principal | undefined = request.principal;
       const { taskNo } = request.params;
-      const task = await (viewer ? findVisibleTask(sql, viewer, taskNo) : taskOfLink(taskNo, request.query));
-      if (!(await app.handlers.permits(viewer ?? task.owner, task)))
-        throw new Refusal(403, "You may no longer download this file");
+      const access = await (viewer ? accessByToken(app, taskNo, viewer) : accessByLink(app, taskNo, request.query));
+      const { task } = access;
       const { file } = task;
       if (!file)
         throw hasEnded(task.status)
@@ -62,7 +66,7 @@ export function taskFileRoutes(api: Api, app: App): void {
       reply.header("etag", etag).header("accept-ranges", "bytes").header("cache-control", "private, no-cache");
       if (request.headers["if-none-match"]?.includes(etag)) return reply.code(304).send();
       const range = rangeOf(request, reply, file, etag);
-      const body = request.method === "HEAD" ? Readable.from([]) : await open(app, request, task, file, range);
+      const body = request.method === "HEAD" ? Readable.from([]) : await open(app, request, access, file, range);
       if (range) reply.code(206).header("content-range", `bytes ${range.start}-${range.end}/${file.size}`);
       return asAttachment(reply, file.name, file.type)
         .header("content-length", range ? range.end - range.start + 1 : file.size)
@@ -74,14 +78,14 @@ export function taskFileRoutes(api: Api, app: App): void {
 async function open(
   app: App,
   request: FastifyRequest,
-  task: Task,
+  { task, who }: Access,
   file: TaskFile,
   range?: ByteRange,
 ): Promise<Readable> {
   const body = await app.store.read(file.key, range).catch((error: unknown) => {
     throw error instanceof FileNotFoundError ? gone() : error;
   });
-  await recordDownload(app, request, task, range).catch((error: unknown) => {
+  await recordDownload(app, request, task, range, who).catch((error: unknown) => {
     body.destroy();
     throw error;
   });
@@ -102,4 +106,5 @@ function rangeOf(
   throw new Refusal(416, `The file has ${file.size} bytes`);
 }
 
+const forbidden = (): Refusal => new Refusal(403, "You may no longer download this file");
 const gone = (): Refusal => new Refusal(410, "The file has expired. Submit the task again.");

@@ -5,7 +5,7 @@ import { Refusal } from "../../errors.js";
 import { attemptsOf } from "../../tasks/attempts.js";
 import { TASK_KINDS, TASK_STATUSES } from "../../tasks/states.js";
 import { findVisibleTask, listTasks } from "../../tasks/visible-tasks.js";
-import { attemptView, taskNoParams, taskSchema, viewOf } from "../task-view.js";
+import { attemptView, taskNoParams, taskSchema, viewFor, viewOf } from "../task-view.js";
 import { bizTypeOf } from "./handlers.js";
 
 const tags = ["tasks"];
@@ -49,7 +49,7 @@ export function taskRoutes(api: Api, app: App, root: string): void {
         idempotencyKey: request.headers["idempotency-key"],
       });
       reply.code(202).header("location", `${app.settings.publicUrl ?? root}/api/tasks/${task.taskNo}`);
-      return viewOf(task, app, root);
+      return viewFor(request.principal, task, app, root);
     },
   );
 
@@ -74,7 +74,7 @@ export function taskRoutes(api: Api, app: App, root: string): void {
       );
       const items = tasks.slice(0, limit);
       return {
-        items: items.map((task) => viewOf(task, app, root)),
+        items: await Promise.all(items.map((task) => viewFor(principal, task, app, root))),
         next: (tasks.length > limit && items.at(-1)?.id.toString(36)) || null,
       };
     },
@@ -88,7 +88,10 @@ export function taskRoutes(api: Api, app: App, root: string): void {
     async ({ principal, params }) => {
       const task = await findVisibleTask(sql, principal, params.taskNo);
       const attempts = task.claimNo > 0 ? await attemptsOf(sql, task) : [];
-      return { ...viewOf(task, app, root), attempts: attempts.map((attempt) => attemptView(attempt, principal)) };
+      return {
+        ...(await viewFor(principal, task, app, root)),
+        attempts: attempts.map((attempt) => attemptView(attempt, principal)),
+      };
     },
   );
 
@@ -97,7 +100,7 @@ export function taskRoutes(api: Api, app: App, root: string): void {
     { schema: { ...one, summary: "Cancel a pending or running task" } },
     async ({ principal, params }) => {
       const { id } = await findVisibleTask(sql, principal, params.taskNo);
-      return viewOf(await app.lifecycle.cancel(id, principal), app, root);
+      return viewOf(await app.lifecycle.cancel(id, principal));
     },
   );
 
@@ -107,7 +110,7 @@ export function taskRoutes(api: Api, app: App, root: string): void {
     async ({ principal, params }) => {
       const task = await findVisibleTask(sql, principal, params.taskNo);
       if (!(await app.handlers.permits(principal, task))) throw new Refusal(403, `You may not run ${task.bizName}`);
-      return viewOf(await app.lifecycle.retry(task.id, principal), app, root);
+      return viewOf(await app.lifecycle.retry(task.id, principal));
     },
   );
 }
