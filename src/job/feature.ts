@@ -1,10 +1,18 @@
 import type { CombinationTaskHandler } from "../dispatch/combination-task-handler.js";
 import type { Services } from "../dispatch/services.js";
+import { RemoteClaims } from "./remote/remote-claims.js";
+import { dropLeases } from "./remote/remote-leases.js";
+import { RemoteReports } from "./remote/remote-reports.js";
+import { keepStatistics } from "./statistics/keep-statistics.js";
 
 export interface Jobs {
+  readonly remoteClaims: RemoteClaims;
+  readonly remoteReports: RemoteReports;
   close?(): Promise<void>;
 }
 
-export async function createJobs(_services: Services, _handlers: CombinationTaskHandler): Promise<Jobs> {
-  return {};
+export async function createJobs(services: Services, _handlers: CombinationTaskHandler): Promise<Jobs> {
+  keepStatistics(services);
+  services.retention.onPrune(dropLeases);
+  return { remoteClaims: new RemoteClaims(services), remoteReports: new RemoteReports(services) };
 }

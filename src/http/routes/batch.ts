@@ -1,0 +1,58 @@
+import { z } from "zod";
+import type { App } from "../../app.js";
+import type { Api } from "../../dispatch/business.js";
+import { problemOf, problemSchema } from "../problems.js";
+import { taskSchema, viewOf } from "../task-view.js";
+
+const MAX_TASKS = 1000;
+const MAX_BODY_BYTES = 8 * 2 ** 20;
+
+const batchAnswer = z.object({
+  created: z.int(),
+  repeated: z.int(),
+  refused: z.int(),
+  items: z
+    .array(
+      z.union([
+        z.object({ outcome: z.enum(["created", "repeated"]), task: taskSchema }),
+        z.object({ outcome: z.literal("refused"), problem: problemSchema }),
+      ]),
+    )
+    .describe("One for each request, in order"),
+});
+
+export function batchRoutes(api: Api, app: App, root: string): void {
+  api.post(
+    "/tasks/batch",
+    {
+      bodyLimit: MAX_BODY_BYTES,
+      schema: {
+        tags: ["tasks"],
+        summary: `Submit up to ${MAX_TASKS} tasks. One that is refused holds up no other.`,
+        headers: z.looseObject({
+          "idempotency-key": z.string().min(1).max(240).optional().describe("Makes it safe to send the batch again"),
+        }),
+        body: z.strictObject({
+          tasks: z.array(z.unknown()).min(1).max(MAX_TASKS).describe("Each is a body of POST /api/tasks"),
+        }),
+        response: { 200: batchAnswer },
+      },
+    },
+    async ({ principal, headers: { "idempotency-key": key }, body: { tasks } }) => {
+      const answers = await app.intake.submitAll(
+        tasks.map((body, at) => ({ principal, body, idempotencyKey: key && `${key}#${at}` })),
+      );
+      const countOf = (outcome: string): number => answers.filter((answer) => answer.outcome === outcome).length;
+      return {
+        created: countOf("created"),
+        repeated: countOf("repeated"),
+        refused: countOf("refused"),
+        items: answers.map((answer) =>
+          answer.outcome === "refused"
+            ? { outcome: answer.outcome, problem: problemOf(answer.refusal) }
+            : { outcome: answer.outcome, task: viewOf(answer.task, app, root) },
+        ),
+      };
+    },
+  );
+}

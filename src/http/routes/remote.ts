@@ -1,0 +1,106 @@
+import type { FastifyError } from "fastify";
+import type { App } from "../../app.js";
+import type { Principal } from "../../auth/principal.js";
+import type { Api } from "../../dispatch/business.js";
+import { Refusal } from "../../errors.js";
+import type { Assignment } from "../../job/remote/remote-claims.js";
+import { WorkerScope } from "../../job/remote/worker-scope.js";
+import { MAX_JSON_BYTES } from "../../job/stored-json.js";
+import type { Task } from "../../tasks/task.js";
+import { cut } from "../../text.js";
+import { sendProblem } from "../problems.js";
+import { taskNoParams } from "../task-view.js";
+import {
+  type AssignmentView,
+  claimAnswer,
+  claimBody,
+  failBody,
+  heartbeatBody,
+  type ReportAnswer,
+  reportAnswer,
+  reportBody,
+} from "./remote-schemas.js";
+
+const tags = ["remote workers"];
+const config = { roles: ["worker"] } as const;
+/** Room for a result and a checkpoint in which every character is escaped. */
+const bodyLimit = 13 * MAX_JSON_BYTES;
+
+export function remoteRoutes(api: Api, app: App): void {
+  const { remoteClaims, remoteReports } = app.jobs;
+  const { leaseSeconds } = app.settings;
+  const scopeOf = (principal: Principal, only?: readonly string[]): WorkerScope =>
+    new WorkerScope(app.handlers, principal, only);
+
+  const polls = new Set<AbortController>();
+  let closing = false;
+  api.addHook("preClose", async () => {
+    closing = true;
+    for (const poll of polls) poll.abort();
+  });
+  api.setErrorHandler((error: FastifyError, request, reply) => {
+    const tooLarge = new Refusal(400, `A result and a checkpoint may each have ${MAX_JSON_BYTES} bytes of JSON`);
+    return sendProblem(error.code === "FST_ERR_CTP_BODY_TOO_LARGE" ? tooLarge : error, request, reply);
+  });
+
+  api.post(
+    "/remote/claim",
+    {
+      config,
+      schema: { tags, summary: "Claim tasks, waiting for some", body: claimBody, response: { 200: claimAnswer } },
+    },
+    async ({ principal, body: { biz, worker, ...request } }, reply) => {
+      const scope = scopeOf(principal, biz);
+      const name = cut(worker ? `${principal.userId}/${worker}` : principal.userId, 255);
+      const poll = new AbortController();
+      polls.add(poll);
+      reply.raw.on("close", () => poll.abort());
+      if (closing || reply.raw.destroyed) poll.abort();
+      const claimed = await remoteClaims
+        .claim({ ...request, scope, worker: name, signal: poll.signal })
+        .finally(() => polls.delete(poll));
+      // A connection that is kept alive would hold up the shutdown.
+      if (closing) reply.header("connection", "close");
+      return { tasks: claimed.map((assignment) => assignmentView(assignment, leaseSeconds)) };
+    },
+  );
+
+  const schema = { tags, params: taskNoParams, response: { 200: reportAnswer } };
+  api.post(
+    "/remote/tasks/:taskNo/heartbeat",
+    { config, bodyLimit, schema: { ...schema, summary: "Keep a lease, and save state", body: heartbeatBody } },
+    async ({ principal, params, body }) =>
+      answerOf(await remoteReports.heartbeat(scopeOf(principal), params.taskNo, body)),
+  );
+  api.post(
+    "/remote/tasks/:taskNo/complete",
+    { config, bodyLimit, schema: { ...schema, summary: "End a task with its result", body: reportBody } },
+    async ({ principal, params, body }) =>
+      answerOf(await remoteReports.complete(scopeOf(principal), params.taskNo, body)),
+  );
+  api.post(
+    "/remote/tasks/:taskNo/fail",
+    { config, bodyLimit, schema: { ...schema, summary: "Fail a task, or this attempt at it", body: failBody } },
+    async ({ principal, params, body: { message, retry, ...report } }) =>
+      answerOf(await remoteReports.fail(scopeOf(principal), params.taskNo, report, message, retry)),
+  );
+  api.post(
+    "/remote/tasks/:taskNo/release",
+    { config, bodyLimit, schema: { ...schema, summary: "Hand a task back, for another worker", body: reportBody } },
+    async ({ principal, params, body }) =>
+      answerOf(await remoteReports.release(scopeOf(principal), params.taskNo, body)),
+  );
+}
+
+function assignmentView({ task, lease, params, threshold }: Assignment, leaseSeconds: number): AssignmentView {
+  const { taskNo, priority, category, businessDate, remark, checkpoint, counters, result, progress } = task;
+  return {
+    ...{ taskNo, lease, leaseSeconds, biz: task.bizName, params, threshold: threshold ?? null },
+    ...{ merchantId: task.owner.merchantId || null, attempt: task.claimNo, priority, category, businessDate, remark },
+    ...{ checkpoint, counters, result, progress: { done: progress.done, total: progress.total } },
+  };
+}
+
+function answerOf({ status, counters }: Task): ReportAnswer {
+  return { status, stop: status !== "running", counters };
+}
