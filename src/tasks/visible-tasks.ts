@@ -2,9 +2,10 @@ import { isSamePerson, type Principal } from "../auth/principal.js";
 import { allOf, type Fragment, fragment } from "../database/fragment.js";
 import type { Sql } from "../database/sql.js";
 import { Refusal } from "../errors.js";
+import { newestTasks } from "./newest-tasks.js";
 import { TASK_KINDS, TASK_STATUSES, type TaskKind, type TaskStatus } from "./states.js";
 import type { Task } from "./task.js";
-import { findTask, ID, selectTasks } from "./task-table.js";
+import { findTask } from "./task-table.js";
 
 export interface TaskFilter {
   readonly status?: readonly TaskStatus[];
@@ -30,24 +31,30 @@ export async function findVisibleTask(sql: Sql, viewer: Principal, taskNo: strin
 }
 
 /** Newest first. `before` is the id of the last task on the page before. */
-export function listTasks(
+export async function listTasks(
   sql: Sql,
   viewer: Principal,
   filter: TaskFilter,
   limit: number,
   before?: number,
 ): Promise<Task[]> {
-  const { status, kind, bizType, category, businessDate, merchantId, userId } = filter;
-  const where = allOf(
-    visibleTo(viewer),
-    status && fragment`task_status IN (${status.map((name) => TASK_STATUSES.indexOf(name))})`,
-    kind && fragment`task_type = ${TASK_KINDS.indexOf(kind)}`,
-    bizType !== undefined && fragment`biz_type = ${bizType}`,
-    category !== undefined && fragment`category = ${category}`,
-    businessDate !== undefined && fragment`business_date = ${businessDate}`,
-    merchantId !== undefined && fragment`merchant_id = ${merchantId}`,
-    userId !== undefined && fragment`create_user = ${userId}`,
-    before !== undefined && fragment`${ID} < ${before}`,
-  );
-  return selectTasks(sql, fragment`WHERE ${where} ORDER BY ${ID} DESC LIMIT ${limit}`);
+  const whose = viewer.role === "admin" ? filter : viewer;
+  const {
+    status,
+    kind,
+    bizType,
+    category,
+    businessDate,
+    merchantId = whose.merchantId,
+    userId = whose.userId,
+  } = filter;
+  if (viewer.role === "worker" || merchantId !== whose.merchantId || userId !== whose.userId) return [];
+  const conditions = {
+    equal: { business_date: businessDate, category, merchant_id: merchantId, create_user: userId },
+    statuses: status?.map((name) => TASK_STATUSES.indexOf(name)),
+    taskType: kind && TASK_KINDS.indexOf(kind),
+    bizType,
+    before,
+  };
+  return newestTasks(sql, conditions, limit);
 }
