@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { App } from "../../app.js";
 import type { Api } from "../../dispatch/business.js";
 import { problemOf, problemSchema } from "../problems.js";
-import { taskSchema, viewOf } from "../task-view.js";
+import { taskSchema, viewFor } from "../task-view.js";
 
 const MAX_TASKS = 1000;
 const MAX_BODY_BYTES = 8 * 2 ** 20;
@@ -47,10 +47,12 @@ export function batchRoutes(api: Api, app: App, root: string): void {
         created: countOf("created"),
         repeated: countOf("repeated"),
         refused: countOf("refused"),
-        items: answers.map((answer) =>
-          answer.outcome === "refused"
-            ? { outcome: answer.outcome, problem: problemOf(answer.refusal) }
-            : { outcome: answer.outcome, task: viewOf(answer.task, app, root) },
+        items: await Promise.all(
+          answers.map(async (answer) =>
+            answer.outcome === "refused"
+              ? { outcome: answer.outcome, problem: problemOf(answer.refusal) }
+              : { outcome: answer.outcome, task: await viewFor(principal, answer.task, app, root) },
+          ),
         ),
       };
     },
