@@ -1,10 +1,22 @@
 import type { CombinationTaskHandler } from "../dispatch/combination-task-handler.js";
 import type { Services } from "../dispatch/services.js";
+import { positiveNumber, readSettings } from "../read-settings.js";
+import { DAY_MS } from "../time/wall-time.js";
+import { pruneExecutions } from "./executions.js";
+import { Scheduler } from "./schedules/scheduler.js";
 
-export interface Schedules {
-  close?(): Promise<void>;
-}
+const TICK_EVERY_MS = 500;
+const PRUNE_EVERY_MS = 10 * 60_000;
 
-export async function createSchedules(_services: Services, _handlers: CombinationTaskHandler): Promise<Schedules> {
-  return {};
+export type Schedules = Scheduler & { close?(): Promise<void> };
+
+export async function createSchedules(services: Services, handlers: CombinationTaskHandler): Promise<Schedules> {
+  const { env, chores, database, clock } = services;
+  const { scanDays } = readSettings(env, { scanDays: positiveNumber(36_500).default(30) });
+  const scheduler = new Scheduler(services, handlers);
+  chores.add("schedules", TICK_EVERY_MS, () => scheduler.tick());
+  chores.add("scan-retention", PRUNE_EVERY_MS, (signal) =>
+    pruneExecutions(database, new Date(clock.now().getTime() - scanDays * DAY_MS), signal),
+  );
+  return scheduler;
 }

@@ -1,0 +1,83 @@
+import { z } from "zod";
+import { localize } from "../../formats/locale.js";
+import { EXECUTION_STATUSES, type Execution } from "../../scan/executions.js";
+import type { ScanLag } from "../../scan/lag.js";
+import type { Partition } from "../../scan/partitions.js";
+import type { ScanHandler } from "../../scan/scan-handler.js";
+import { lagSeconds } from "../../scan/windows.js";
+
+export const ADMINS = { roles: ["admin"] } as const;
+export const time: z.ZodString = z.string().meta({ format: "date-time" });
+
+export const scanSchema = z.object({
+  biz: z.string(),
+  title: z.object({ en: z.string(), zh: z.string() }),
+  windowMinutes: z.number(),
+  settleMinutes: z.number(),
+  partitions: z.int(),
+  failing: z.int().describe("Partitions whose next window has failed"),
+  lagSeconds: z.int().describe("The worst partition's"),
+});
+
+export const executionSchema = z.object({
+  start: time,
+  end: time.describe("Not included"),
+  status: z.enum(EXECUTION_STATUSES).describe("`unfinished` is running now, or its worker died"),
+  replay: z.boolean(),
+  taskNo: z.string().nullable(),
+  userId: z.string().describe("The task's owner, or who skipped the window"),
+  createTime: time,
+  startTime: time.nullable(),
+  finishTime: time.nullable().describe("Null unless it succeeded"),
+  message: z.string().nullable().describe("The error, or the reason for a skip"),
+});
+
+export const partitionSchema = z.object({
+  id: z.int(),
+  merchantId: z.string(),
+  type: z.string(),
+  position: time.describe("Where its next window starts"),
+  lagSeconds: z.int().describe("For how long its next window has been due"),
+  failures: z.int().describe("How often its next window has failed"),
+  error: z.string().nullable(),
+});
+
+export const timelineSchema = z.object({
+  from: time,
+  to: time,
+  total: z.int().describe("The partitions that match, on all pages"),
+  items: z.array(
+    partitionSchema.extend({
+      windows: z.array(executionSchema).describe("The latest execution of each window in the span, oldest first"),
+    }),
+  ),
+});
+
+export type ScanView = z.output<typeof scanSchema>;
+export type ExecutionView = z.output<typeof executionSchema>;
+export type PartitionView = z.output<typeof partitionSchema>;
+export type TimelineView = z.output<typeof timelineSchema>;
+
+export const iso = (instant: number): string => new Date(instant).toISOString();
+
+export function scanView({ handler, ...lag }: ScanLag): ScanView {
+  const { biz, windowMinutes, settleMinutes } = handler;
+  const { title = biz.name } = biz;
+  return { ...lag, title: { en: localize(title, "en"), zh: localize(title, "zh") }, windowMinutes, settleMinutes };
+}
+
+export function partitionView(partition: Partition, scan: ScanHandler, now: Date): PartitionView {
+  const { id, merchantId, type, position, failures, error } = partition;
+  const lag = lagSeconds(scan.timing, position, now.getTime());
+  return { id, merchantId, type, position: iso(position), lagSeconds: lag, failures, error };
+}
+
+export function executionView(execution: Execution): ExecutionView {
+  const { start, end, status, replay, taskNo, userId, message } = execution;
+  return {
+    ...{ start: iso(start), end: iso(end), status, replay, taskNo, userId, message },
+    createTime: execution.createTime.toISOString(),
+    startTime: execution.startTime?.toISOString() ?? null,
+    finishTime: execution.finishTime?.toISOString() ?? null,
+  };
+}

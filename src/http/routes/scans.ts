@@ -1,0 +1,143 @@
+import { z } from "zod";
+import type { App } from "../../app.js";
+import type { Api } from "../../dispatch/business.js";
+import { Refusal } from "../../errors.js";
+import { MAX_EXECUTION_MESSAGE } from "../../scan/executions.js";
+import { scanLags } from "../../scan/lag.js";
+import { instant, replayRange } from "../../scan/replay.js";
+import { ScanHandler } from "../../scan/scan-handler.js";
+import { skipWindow } from "../../scan/skip.js";
+import { executionsOf, findPartition, readTimeline } from "../../scan/timeline.js";
+import { taskSchema, viewOf } from "../task-view.js";
+import {
+  ADMINS,
+  executionSchema,
+  executionView,
+  iso,
+  partitionSchema,
+  partitionView,
+  scanSchema,
+  scanView,
+  timelineSchema,
+} from "./scans-view.js";
+
+const tags = ["scans"];
+const scanParams = z.object({ biz: z.string().max(64) });
+const partitionParams = scanParams.extend({ id: z.coerce.number().int() });
+const limit = z.coerce.number().int().min(1).max(200).default(50);
+
+const timelineQuery = z.strictObject({
+  merchantId: z.string().max(64).optional(),
+  type: z.string().max(64).optional(),
+  state: z.enum(["failing", "lagging"]).optional().describe("`lagging` includes those that are failing"),
+  sort: z.enum(["worst", "merchant"]).default("worst").describe("`worst`: failing first, then by lag"),
+  from: instant.optional().describe("Defaults to 48 windows before `to`"),
+  to: instant.optional().describe("Defaults to now"),
+  limit,
+  offset: z.coerce.number().int().min(0).default(0),
+});
+
+export function scanRoutes(api: Api, app: App, root: string): void {
+  const config = ADMINS;
+  const scanNamed = (biz: string): ScanHandler => {
+    const handler = app.handlers.find(biz);
+    if (handler instanceof ScanHandler) return handler;
+    throw new Refusal(404, "There is no such scan");
+  };
+
+  api.get(
+    "/scans",
+    {
+      config,
+      schema: {
+        tags,
+        summary: "List scans, with their lag",
+        response: { 200: z.object({ items: z.array(scanSchema) }) },
+      },
+    },
+    async () => ({ items: (await scanLags(app, app.handlers)).map(scanView) }),
+  );
+
+  api.get(
+    "/scans/:biz/partitions",
+    {
+      config,
+      schema: {
+        tags,
+        summary: "A scan's partitions, with their lag and their windows",
+        params: scanParams,
+        querystring: timelineQuery,
+        response: { 200: timelineSchema },
+      },
+    },
+    async ({ params, query }) => {
+      const scan = scanNamed(params.biz);
+      const { start, end, total, lanes } = await readTimeline(app, scan, query);
+      const items = lanes.map(({ partition, windows }) => ({
+        ...partitionView(partition, scan, app.clock.now()),
+        windows: windows.map(executionView),
+      }));
+      return { from: iso(start), to: iso(end), total, items };
+    },
+  );
+
+  api.get(
+    "/scans/:biz/partitions/:id/executions",
+    {
+      config,
+      schema: {
+        tags,
+        summary: "Every execution of a partition, newest first",
+        params: partitionParams,
+        querystring: z.strictObject({ limit, cursor: z.coerce.number().int().optional() }),
+        response: { 200: z.object({ items: z.array(executionSchema), next: z.string().nullable() }) },
+      },
+    },
+    async ({ params, query }) => {
+      const partition = await findPartition(app, scanNamed(params.biz), params.id);
+      const found = await executionsOf(app, partition, query.limit + 1, query.cursor);
+      const items = found.slice(0, query.limit);
+      return { items: items.map(executionView), next: found.length > items.length ? String(items.at(-1)?.id) : null };
+    },
+  );
+
+  api.post(
+    "/scans/:biz/partitions/:id/skip",
+    {
+      config,
+      schema: {
+        tags,
+        summary: "Skip the window that a partition keeps failing at",
+        params: partitionParams,
+        body: z.strictObject({
+          windowStart: instant.describe("The partition's `position`"),
+          reason: z.string().max(MAX_EXECUTION_MESSAGE).optional(),
+        }),
+        response: { 200: partitionSchema },
+      },
+    },
+    async ({ params, body, principal }) => {
+      const scan = scanNamed(params.biz);
+      const partition = await findPartition(app, scan, params.id);
+      return partitionView(await skipWindow(app, partition, body, principal), scan, app.clock.now());
+    },
+  );
+
+  api.post(
+    "/scans/:biz/replay",
+    {
+      config,
+      schema: {
+        tags,
+        summary: "Scan a range again",
+        params: scanParams,
+        body: replayRange,
+        response: { 202: taskSchema },
+      },
+    },
+    async ({ params, body, principal }, reply) => {
+      const task = await app.submit(principal, { biz: scanNamed(params.biz).biz.name, params: { replay: body } });
+      return reply.code(202).send(viewOf(task, app, root));
+    },
+  );
+}

@@ -1,0 +1,37 @@
+import { fromStoredTime } from "../database/stored-time.js";
+import type { CombinationTaskHandler } from "../dispatch/combination-task-handler.js";
+import type { Services } from "../dispatch/services.js";
+import { ScanHandler } from "./scan-handler.js";
+import { lagSeconds } from "./windows.js";
+
+/** How a scan is doing, over the partitions that its handler still names. */
+export interface ScanLag {
+  readonly handler: ScanHandler;
+  readonly biz: string;
+  readonly partitions: number;
+  readonly failing: number;
+  /** For how long the oldest window that is not yet scanned has been due. */
+  readonly lagSeconds: number;
+}
+
+/** One query for all scans. */
+export async function scanLags(
+  { database, clock }: Pick<Services, "database" | "clock">,
+  handlers: CombinationTaskHandler,
+): Promise<ScanLag[]> {
+  const scans = handlers.all.filter((handler) => handler instanceof ScanHandler);
+  if (scans.length === 0) return [];
+  const rows = await database.sql<{ biz_type: number; total: number; failing: number; oldest: string }>`
+    SELECT biz_type, COUNT(*) AS total, COUNT(CASE WHEN failures > 0 THEN 1 END) AS failing, MIN(scanned_until) AS oldest
+    FROM dms_scan_partition WHERE active = 1 GROUP BY biz_type`.rows();
+  return scans.map((handler) => {
+    const row = rows.find(({ biz_type }) => biz_type === handler.biz.type);
+    return {
+      handler,
+      biz: handler.biz.name,
+      partitions: row?.total ?? 0,
+      failing: row?.failing ?? 0,
+      lagSeconds: row ? lagSeconds(handler.timing, fromStoredTime(row.oldest).getTime(), clock.now().getTime()) : 0,
+    };
+  });
+}

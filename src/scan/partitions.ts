@@ -1,0 +1,125 @@
+import type { Database } from "../database/database.js";
+import { type Fragment, fragment } from "../database/fragment.js";
+import type { Sql } from "../database/sql.js";
+import { fromStoredTime } from "../database/stored-time.js";
+import { insertRows } from "../database/write-rows.js";
+import { TaskError } from "../errors.js";
+import { cut } from "../text.js";
+import type { ScanPartition, Span } from "./windows.js";
+
+const MAX_NAME_LENGTH = 64;
+const CHANGED_AT_ONCE = 1000;
+
+export interface Partition extends Required<ScanPartition> {
+  readonly id: number;
+  /** The end of the last window that succeeded or was skipped. */
+  readonly position: number;
+  /** Whether the handler still names it. */
+  readonly active: boolean;
+  /** How often the window at the position has failed, and why it did last. */
+  readonly failures: number;
+  readonly error: string | null;
+}
+
+interface PartitionRow {
+  readonly id: number;
+  readonly merchant_id: string;
+  readonly partition_type: string;
+  readonly scanned_until: string;
+  readonly active: number;
+  readonly failures: number;
+  readonly error_msg: string | null;
+}
+
+/** `rest` follows `FROM dms_scan_partition p`. */
+export async function selectPartitions(sql: Sql, rest: Fragment): Promise<Partition[]> {
+  const rows = await sql<PartitionRow>`SELECT p.* FROM dms_scan_partition p ${rest}`.rows();
+  return rows.map((row) => ({
+    id: row.id,
+    merchantId: row.merchant_id,
+    type: row.partition_type,
+    position: fromStoredTime(row.scanned_until).getTime(),
+    active: row.active === 1,
+    failures: row.failures,
+    error: row.error_msg,
+  }));
+}
+
+/**
+ * Stores the partitions that are new, and gives all that are named. One that is no longer named rests with its
+ * position, and goes on from there if it comes back.
+ */
+export async function syncPartitions(
+  database: Database,
+  bizType: number,
+  named: readonly ScanPartition[],
+  firstPosition: Date,
+): Promise<Partition[]> {
+  const wanted = new Map(named.map(checked).map((partition) => [keyOf(partition), partition]));
+  // A window that has been tried before comes last, in case it hangs or kills its worker.
+  const read = (): Promise<Partition[]> =>
+    selectPartitions(
+      database.sql,
+      fragment`WHERE biz_type = ${bizType} ORDER BY EXISTS (
+        SELECT 1 FROM dms_scan_execution e WHERE e.partition_id = p.id AND e.window_start = p.scanned_until), id`,
+    );
+  const stored = await read();
+
+  for (const active of [true, false]) {
+    const ids = stored.filter((one) => one.active !== active && wanted.has(keyOf(one)) === active).map(({ id }) => id);
+    while (ids.length > 0) {
+      const some = ids.splice(0, CHANGED_AT_ONCE);
+      await database.transaction((sql) =>
+        sql`UPDATE dms_scan_partition SET active = ${active} WHERE id IN (${some})`.run(),
+      );
+    }
+  }
+
+  const known = new Set(stored.map(keyOf));
+  const rows = [...wanted]
+    .filter(([key]) => !known.has(key))
+    .sort(([one], [other]) => (one < other ? -1 : 1))
+    .map(([, { merchantId, type }]) => ({
+      biz_type: bizType,
+      merchant_id: merchantId,
+      partition_type: type,
+      scanned_until: firstPosition,
+    }));
+  const key = ["biz_type", "merchant_id", "partition_type"];
+  if (rows.length > 0)
+    await database.transaction((sql) => insertRows(sql, "dms_scan_partition", rows, { key, update: [] }));
+  return (rows.length > 0 ? await read() : stored).filter((partition) => wanted.has(keyOf(partition)));
+}
+
+/** The partition as it is now. An overlapping run waits here, and then finds that the position has moved. */
+export async function lockPartition(sql: Sql, id: number): Promise<Partition> {
+  // Partitions are never deleted.
+  return (await selectPartitions(sql, fragment`WHERE id = ${id} ${sql.dialect.forUpdate}`))[0] as Partition;
+}
+
+/** The compare-and-set, and the only write of a position. Gives false if it was no longer at the span's start. */
+export async function movePosition(sql: Sql, id: number, { start, end }: Span): Promise<boolean> {
+  const moved = await sql`
+    UPDATE dms_scan_partition SET scanned_until = ${new Date(end)}, failures = 0, error_msg = NULL
+    WHERE id = ${id} AND scanned_until = ${new Date(start)}`.run();
+  return moved === 1;
+}
+
+export async function noteFailure(sql: Sql, id: number, message: string): Promise<void> {
+  await sql`UPDATE dms_scan_partition SET failures = failures + 1, error_msg = ${message} WHERE id = ${id}`.run();
+}
+
+const keyOf = ({ merchantId, type }: Required<ScanPartition>): string => JSON.stringify([merchantId, type]);
+
+/** An id that a query gave as a number is taken as its digits, which is how it will be read back. */
+function checked(partition: ScanPartition): Required<ScanPartition> {
+  const { merchantId, type, ...unknown } = partition;
+  const names = { merchantId: String(merchantId ?? ""), type: String(type ?? "") };
+  const tooLong = Object.values(names).some((name) => cut(name, MAX_NAME_LENGTH) !== name);
+  if (typeof partition === "object" && !tooLong && Object.keys(unknown).length === 0) return names;
+  const given = cut(JSON.stringify(partition), 200);
+  throw new TaskError({
+    en: `A partition has only a merchantId and a type, of up to ${MAX_NAME_LENGTH} characters each, unlike ${given}`,
+    zh: `分区只能有 merchantId 和 type，且各不超过 ${MAX_NAME_LENGTH} 个字符：${given}`,
+  });
+}

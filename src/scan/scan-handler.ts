@@ -1,0 +1,145 @@
+import type { EntityManager } from "typeorm";
+import { z } from "zod";
+import type { Database } from "../database/database.js";
+import type { Sql } from "../database/sql.js";
+import { AbstractTaskHandler } from "../dispatch/abstract-task-handler.js";
+import { TaskContext } from "../dispatch/task-context.js";
+import type { Submission, TaskPlan } from "../dispatch/task-handler.js";
+import type { TaskRun } from "../dispatch/task-run.js";
+import type { Outcome } from "../tasks/outcome.js";
+import { TimeZone } from "../time/time-zone.js";
+import { syncPartitions } from "./partitions.js";
+import { checkReplay, replayRange, stretchesToReplay } from "./replay.js";
+import { ScanRun, type Stretch } from "./scan-run.js";
+import type { ScheduleDeclaration } from "./schedules/definition.js";
+import {
+  dueUntil,
+  firstPosition,
+  type ScanPartition,
+  type ScanTiming,
+  type ScanWindow,
+  unambiguous,
+} from "./windows.js";
+
+const MINUTE_MS = 60_000;
+const YEAR_MINUTES = 366 * 24 * 60;
+const MAX_PARALLELISM = 64;
+
+const scanParams = z.object({
+  replay: replayRange
+    .optional()
+    .meta({ label: { en: "Replay", zh: "重放" }, description: "Scans this range again, instead of what is due" }),
+});
+
+export type ScanParams = z.output<typeof scanParams>;
+
+/** Without a source, a window reads in its own transaction: waiting for a second connection could drain the pool. */
+class JoinedContext extends TaskContext<ScanParams> {
+  constructor(
+    run: TaskRun,
+    params: ScanParams,
+    database: Database,
+    private readonly transaction: Sql,
+  ) {
+    super(run, params, database);
+  }
+
+  override get sql(): Sql {
+    return this.transaction;
+  }
+}
+
+/** A periodic scan: some partitions, and what to do for one window. The platform leaves no gap and no overlap. */
+export abstract class ScanHandler extends AbstractTaskHandler<ScanParams> {
+  readonly kind = "scan";
+  override readonly params: z.ZodType<ScanParams> = scanParams;
+  readonly schedules: readonly ScheduleDeclaration[] = [{ cron: "*/30 * * * *" }];
+  readonly windowMinutes: number = 60;
+  /** How long after its end a window waits for late commits. */
+  readonly settleMinutes: number = 5;
+  /** How far back a new partition starts. */
+  readonly lookbackHours: number = 24;
+  /** How many partitions one run scans at once. */
+  readonly parallelism: number = 4;
+  /** The most windows of one partition that share a transaction. */
+  readonly batchSize: number = 100;
+
+  /** Asked at the start of each run. Without it, the scan has one partition. */
+  partitions(_ctx: TaskContext): readonly ScanPartition[] | Promise<readonly ScanPartition[]> {
+    return [{}];
+  }
+
+  /** Reads through `ctx`, and writes through `tx`, which commits with the window's success record or not at all. */
+  abstract scan(window: ScanWindow, tx: EntityManager, ctx: TaskContext): Promise<void>;
+
+  get timing(): ScanTiming {
+    return {
+      windowMs: Math.round(this.windowMinutes * MINUTE_MS),
+      settleMs: Math.round(this.settleMinutes * MINUTE_MS),
+      lookbackMs: Math.round(this.lookbackHours * 60 * MINUTE_MS),
+    };
+  }
+
+  override check(): void {
+    const within = (value: number, min: number, max: number): boolean => value >= min && value <= max;
+    if (this.access !== "admin" || this.params !== scanParams)
+      throw new Error("a scan's positions serve every merchant, so it can't declare access or params");
+    if (!within(this.windowMinutes, 1 / 60, YEAR_MINUTES))
+      throw new Error("windowMinutes must be from a second to a year");
+    if (!within(this.settleMinutes, 0, YEAR_MINUTES)) throw new Error("settleMinutes must be from 0 to a year");
+    if (!within(this.lookbackHours * 60, 0, 10 * YEAR_MINUTES))
+      throw new Error("lookbackHours must be from 0 to ten years");
+    if (!Number.isInteger(this.parallelism) || !within(this.parallelism, 1, MAX_PARALLELISM))
+      throw new Error(`parallelism must be a whole number from 1 to ${MAX_PARALLELISM}`);
+    if (!(this.batchSize >= 1)) throw new Error("batchSize must be at least 1");
+  }
+
+  override describe(): Readonly<Record<string, unknown>> {
+    return { windowMinutes: this.windowMinutes, settleMinutes: this.settleMinutes };
+  }
+
+  override async plan(submission: Submission<ScanParams>): Promise<TaskPlan> {
+    const { params, services } = submission;
+    if (params.replay) await checkReplay(services.database.sql, this.biz.type, this.timing, params.replay);
+    return super.plan(submission);
+  }
+
+  protected async perform(run: TaskRun, params: ScanParams): Promise<Outcome> {
+    const { database } = run.services;
+    const source = this.databaseOf(run);
+    const ctx = new TaskContext(run, params, source);
+    const replay = params.replay !== undefined;
+    const stretches = params.replay
+      ? await stretchesToReplay(database.sql, this.biz.type, params.replay, run.task.taskNo)
+      : await this.stretchesDue(run, ctx);
+    const { zone } = source.dialect;
+    return new ScanRun(
+      run,
+      {
+        replay,
+        batchSize: this.batchSize,
+        windowMs: this.timing.windowMs,
+        parallelism: database.dialect.name === "sqlite" ? 1 : this.parallelism,
+        scan: async ({ merchantId, type }, { start, end }, sql) =>
+          this.scan(
+            { merchantId, type, start: unambiguous(start, zone), end: unambiguous(end, zone), replay },
+            sql.manager,
+            source === database ? new JoinedContext(run, params, database, sql) : ctx,
+          ),
+      },
+      stretches,
+    ).finish();
+  }
+
+  private async stretchesDue({ services }: TaskRun, ctx: TaskContext): Promise<Stretch[]> {
+    const now = services.clock.now().getTime();
+    const zone = TimeZone.named(this.schedules[0]?.timezone ?? services.settings.timezone);
+    const first = new Date(firstPosition(this.timing, now, zone));
+    const partitions = await syncPartitions(services.database, this.biz.type, await this.partitions(ctx), first);
+    return partitions.map((partition) => ({
+      partition,
+      start: partition.position,
+      end: dueUntil(this.timing, partition.position, now),
+    }));
+  }
+}

@@ -1,0 +1,34 @@
+import type { Principal } from "../auth/principal.js";
+import { fragment } from "../database/fragment.js";
+import type { Services } from "../dispatch/services.js";
+import { Refusal } from "../errors.js";
+import { type Execution, recordExecutions, selectExecutions } from "./executions.js";
+import { lockPartition, movePosition, type Partition } from "./partitions.js";
+
+export interface Skip {
+  /** Names the window, so that a second click doesn't skip the next one too. */
+  readonly windowStart: string;
+  readonly reason?: string;
+}
+
+/** Moves a partition past the window that it is stuck at, and records who decided so. */
+export function skipWindow(services: Services, { id }: Partition, skip: Skip, by: Principal): Promise<Partition> {
+  return services.database.transaction(async (sql) => {
+    const position = new Date((await lockPartition(sql, id)).position);
+    if (position.getTime() !== Date.parse(skip.windowStart))
+      throw new Refusal(409, `Only the partition's next window can be skipped, which starts ${position.toISOString()}`);
+    const [tried] = await selectExecutions(
+      sql,
+      fragment`WHERE partition_id = ${id} AND window_start = ${position} ORDER BY id DESC LIMIT 1`,
+    );
+    if (!tried) throw new Refusal(409, "This window hasn't failed, so it can't be skipped");
+    const skipped: Execution = {
+      ...tried,
+      ...{ status: "skipped", taskNo: null, claimNo: null, userId: by.userId, message: skip.reason ?? null },
+      ...{ createTime: services.clock.now(), startTime: null },
+    };
+    await recordExecutions(sql, [skipped]);
+    await movePosition(sql, id, skipped);
+    return lockPartition(sql, id);
+  });
+}
