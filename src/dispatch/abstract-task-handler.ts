@@ -6,7 +6,7 @@ import type { Outcome } from "../tasks/outcome.js";
 import type { TaskKind } from "../tasks/states.js";
 import { outcomeOfError } from "./outcome-of-error.js";
 import { problemsOf } from "./request-problems.js";
-import type { Access, Biz, Submission, TaskHandler, TaskPlan } from "./task-handler.js";
+import type { Access, Biz, ScheduleDeclaration, Submission, TaskHandler, TaskPlan } from "./task-handler.js";
 import type { TaskRun } from "./task-run.js";
 
 const NO_PARAMS = z.object({});
@@ -27,6 +27,7 @@ export abstract class AbstractTaskHandler<Params = unknown> implements TaskHandl
   readonly timeLimitSeconds?: number;
   /** The most tasks of this biz type that run at once, across all workers. */
   readonly concurrency?: number;
+  readonly schedules: readonly ScheduleDeclaration[] = [];
   readonly remote: boolean = false;
   readonly requestFields: z.ZodRawShape = {};
 

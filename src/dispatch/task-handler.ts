@@ -20,6 +20,19 @@ export interface Biz {
 /** `merchant`: any user may run it, and the handler keeps to their merchant's rows. */
 export type Access = "admin" | "merchant";
 
+/** When the service submits a biz type by itself, and with what. */
+export interface ScheduleDeclaration {
+  /** Defaults to the biz type's. */
+  readonly name?: string;
+  readonly cron: string;
+  /** Of the cron expression and of the tasks. Defaults to the service's. */
+  readonly timezone?: string;
+  readonly merchantId?: string;
+  readonly params?: Readonly<Record<string, unknown>>;
+  /** Further fields of each task's request, such as `fileType`. */
+  readonly request?: Readonly<Record<string, unknown>>;
+}
+
 /** A request whose shape has been checked. */
 export interface Submission<Params = unknown> {
   readonly principal: Principal;
@@ -53,6 +66,7 @@ export interface TaskHandler {
   readonly maxAttempts: number;
   readonly timeLimitSeconds?: number;
   readonly concurrency?: number;
+  readonly schedules: readonly ScheduleDeclaration[];
   /** Worked over HTTP, so no local worker claims it. */
   readonly remote: boolean;
   /** Throws a `StartupError` if the handler is declared wrongly. */
