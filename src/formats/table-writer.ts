@@ -1,6 +1,7 @@
 import type { Worksheet } from "exceljs";
 import type { TimeZone } from "../time/time-zone.js";
 import type { Columns } from "./columns.js";
+import type { Delimiter } from "./csv/delimiters.js";
 import type { Locale } from "./locale.js";
 
 /** Everything that decides how rows look in a file. */
@@ -20,6 +21,8 @@ export interface TableLayout<Row> {
 /** The layout of a file whose rows are raw cells. */
 export interface CellLayout extends Pick<TableLayout<never>, "title" | "restyle"> {
   readonly headers: readonly string[];
+  /** csv: a comma by default. It bears on how a number such as `1.250` is read back. */
+  readonly delimiter?: Delimiter;
 }
 
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;

@@ -1,7 +1,10 @@
 import { join, resolve } from "node:path";
 import { z } from "zod";
+import type { Principal } from "../auth/principal.js";
+import type { CombinationTaskHandler } from "../dispatch/combination-task-handler.js";
 import type { Services } from "../dispatch/services.js";
 import { positiveNumber, readSettings } from "../read-settings.js";
+import type { FileContent } from "../storage/file-store.js";
 import { pruneRejectedRows } from "./rejected-rows.js";
 import { Scratch } from "./scratch.js";
 import { Uploads } from "./uploads.js";
@@ -32,7 +35,17 @@ export function importsOf(services: Services): Imports {
   };
 }
 
-export async function createImports(services: Services, _handlers?: unknown): Promise<Imports> {
+/** Stores a file as `principal`'s upload, for code that submits an import itself. Gives its `uploadId`. */
+export async function uploadFile(
+  services: Services,
+  principal: Principal,
+  name: string,
+  content: FileContent,
+): Promise<string> {
+  return (await importsOf(services).uploads.add(principal, name, content)).uploadId;
+}
+
+export async function createImports(services: Services, _handlers: CombinationTaskHandler): Promise<Imports> {
   const imports = importsOf(services);
   const { uploads, scratch } = imports;
   services.chores.add("uploads", UPLOADS_EVERY_MS, (signal) => uploads.expire(signal));

@@ -25,6 +25,7 @@ export const fileLayoutSchema = z.object({
   fileType: z.enum(FILE_TYPES),
   encoding: z.string().optional(),
   delimiter: z.string().optional(),
+  date1904: z.literal(true).optional(),
   sheets: z.array(sheetLayoutSchema),
   extraColumns: z.array(z.string()).describe("Headers that the import doesn't know, and passed over"),
 });
@@ -43,8 +44,14 @@ export function extraColumnsOf(sheets: readonly TableSheet[]): string[] {
 }
 
 export function layoutOfTable({ file, sheets }: Table<unknown>): FileLayout {
-  const { type: fileType, dialect } = file;
-  return { fileType, ...dialect, sheets: sheets.map(sheetLayoutOf), extraColumns: extraColumnsOf(sheets) };
+  const { type: fileType, dialect, date1904 } = file;
+  return {
+    fileType,
+    ...dialect,
+    ...(date1904 && { date1904 }),
+    sheets: sheets.map(sheetLayoutOf),
+    extraColumns: extraColumnsOf(sheets),
+  };
 }
 
 /** Undefined until the task has read its file's header. A retry clears the result, and success the checkpoint. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { outcomeOfError } from "../dispatch/outcome-of-error.js";
 import { storeFile } from "../dispatch/store-file.js";
 import { TaskContext } from "../dispatch/task-context.js";
@@ -32,7 +33,7 @@ export async function importFile<Params, Row extends object>(
     const timezone = TimeZone.named(run.task.options.timezone);
     table = await openTable(path, handler.columns, { ...options, timezone, scratchDir });
     // There is a checkpoint only once the whole file is known to be sound.
-    if (run.checkpoint === null) await table.verify(run.signal);
+    if (run.checkpoint === null) run.report(0, await table.verify(run.signal));
     return await new FileImport(attempt, table, scratchDir).toEnd();
   } catch (error) {
     if (!(error instanceof FormatError && error.option)) throw error;
@@ -79,7 +80,9 @@ class FileImport<Params, Row extends object> {
   private async pass(start: ImportState): Promise<ImportPass<Params, Row>> {
     const { handler, run, params, options, database } = this.attempt;
     run.report(start.done);
-    await run.save({ checkpoint: start, counters: countersOf(start, options), result: this.result() });
+    // Storing an unchanged checkpoint would pass for progress.
+    const checkpoint = isDeepStrictEqual(start, run.checkpoint) ? undefined : start;
+    await run.save({ checkpoint, counters: countersOf(start, options), result: this.result() });
     // An aborted import keeps the errors that ended it, past its checkpoint, until a retry looks at those rows again.
     for (let more = options.onError === "abort"; more; ) {
       await run.commit(async (sql) => {

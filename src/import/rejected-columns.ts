@@ -7,6 +7,8 @@ import { LOST_CELL, type RejectedRow, type RowProblem } from "./rejected-rows.js
 
 const IGNORED = { en: " (ignored)", zh: "（已忽略）" };
 const XLSX_CELL_CHARACTERS = 32_767;
+const SERIAL = /^\d{5}(\.\d+)?$/;
+const DAYS_TO_1904 = 1462;
 const XLSX_COLUMNS = 16_384;
 
 export function reasonOf(problems: readonly RowProblem[], locale: Locale): string {
@@ -29,7 +31,7 @@ export class RejectedColumns {
   /** @param overflow How many cells a row may have past its sheet's last header. */
   constructor(
     private readonly layout: FileLayout,
-    columns: readonly ImportColumn[],
+    private readonly columns: readonly ImportColumn[],
     private readonly locale: Locale,
     overflow: number,
   ) {
@@ -50,7 +52,7 @@ export class RejectedColumns {
         return known.get(identity);
       });
     });
-    this.warnings = layout.sheets.map((own) => this.warningFor(own, columns, known));
+    this.warnings = layout.sheets.map((own) => this.warningFor(own, known));
     this.namedWidth = this.headers.length;
     this.headers = [...this.headers, ...Array<string>(overflow).fill("")].slice(0, XLSX_COLUMNS);
   }
@@ -60,16 +62,22 @@ export class RejectedColumns {
     const reason = reasonOf(problems, this.locale) + this.warnings[sheetIndex];
     const report = [sheets[sheetIndex]?.name ?? null, number, reason.slice(0, XLSX_CELL_CHARACTERS)];
     const row: Cell[] = report.slice(-this.reportWidth);
-    const places = this.places[sheetIndex] ?? [];
+    const [places = [], keys = []] = [this.places[sheetIndex], sheets[sheetIndex]?.keys];
     cells.forEach((cell, at) => {
       const place = at < places.length ? places[at] : this.namedWidth + at - places.length;
-      const tooLong = fileType === "xlsx" && typeof cell === "string" && cell.length > XLSX_CELL_CHARACTERS;
-      if (place !== undefined) row[place] = tooLong ? LOST_CELL : cell;
+      if (place !== undefined) row[place] = fileType === "xlsx" ? this.inWorkbook(cell, keys[at]) : cell;
     });
     // A shifted row whose last cell was empty would look sound once every row is padded to one width.
     if (problems.some(({ shifted }) => shifted) && cells.slice(places.length).every(isBlank))
       row[this.namedWidth] = "?";
     return row;
+  }
+
+  private inWorkbook(cell: Cell, key: string | null | undefined): Cell {
+    if (typeof cell === "string" && cell.length > XLSX_CELL_CHARACTERS) return LOST_CELL;
+    // The new workbook counts days from 1900, where a bare serial would be four years earlier.
+    const isDated = this.layout.date1904 && this.columns.find((column) => column.key === key)?.type.startsWith("date");
+    return isDated && SERIAL.test(String(cell).trim()) ? Number(cell) + DAYS_TO_1904 : cell;
   }
 
   /** The file must mean the same with no mapping as the upload did with one. */
@@ -78,8 +86,8 @@ export class RejectedColumns {
     return meant && !meant.exportOnly ? header + IGNORED[this.locale] : header;
   }
 
-  private warningFor({ keys }: SheetLayout, columns: readonly ImportColumn[], known: Map<string, number>): string {
-    const lacking = columns.filter(({ key }) => known.has(JSON.stringify(key)) && !keys.includes(key));
+  private warningFor({ keys }: SheetLayout, known: Map<string, number>): string {
+    const lacking = this.columns.filter(({ key }) => known.has(JSON.stringify(key)) && !keys.includes(key));
     if (lacking.length === 0) return "";
     const titles = lacking.map((column) => titleOf(column, this.locale)).join(", ");
     const en = ` (This row's sheet had no ${titles}. Left empty here, that clears a stored value.)`;

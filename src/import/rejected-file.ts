@@ -5,6 +5,7 @@ import type { App } from "../app.js";
 import type { Sql } from "../database/sql.js";
 import { Refusal } from "../errors.js";
 import type { FileType } from "../formats/columns.js";
+import { DELIMITERS } from "../formats/csv/delimiters.js";
 import type { ImportColumn } from "../formats/read/headers.js";
 import { createCellWriter } from "../formats/writers.js";
 import { hasEnded } from "../tasks/states.js";
@@ -41,7 +42,9 @@ export async function rejectedFile(
   const { locale } = task.options;
   const type = layout.fileType;
   const arranged = new RejectedColumns(layout, columns, locale, await widestOverflow(sql, task.id));
-  const writer = await createCellWriter(type, { title: TITLE[locale], headers: arranged.headers });
+  // Numbers are read under any delimiter of a `sep=` line as they are under `|`.
+  const delimiter = DELIMITERS.find((known) => known === layout.delimiter) ?? "|";
+  const writer = await createCellWriter(type, { title: TITLE[locale], headers: arranged.headers, delimiter });
   async function* blocks(): AsyncGenerator<Buffer> {
     for (let from: number | undefined = 0; from !== undefined; ) {
       const page = await rejectedRowsFrom(sql, task.id, from, PAGE_ROWS);

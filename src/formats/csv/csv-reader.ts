@@ -5,10 +5,10 @@ import { cellTooLong, READ_LIMITS, rowTooLong, tooManyColumns } from "../read/li
 import { emptyFile } from "../read/refusals.js";
 import type { OpenOptions, Sheet, SheetRow, Spreadsheet } from "../read/spreadsheet.js";
 import { decodeText, detectEncoding } from "./decode-text.js";
+import { DELIMITERS } from "./delimiters.js";
 import { unescapeFormula } from "./formula-escape.js";
 import { splitRecords } from "./split-records.js";
 
-const DELIMITERS = [",", ";", "\t", "|"];
 const SEP_LINE = /^"?sep=([^\r\n"])"?[,;\t]*(?:\r\n?|\n)/i;
 /** How other systems keep Excel from making a number of `00123`. */
 const TEXT_FORMULA = /^="([^"]*)"$/;
@@ -53,8 +53,13 @@ export class CsvReader implements Spreadsheet {
     }
   }
 
-  async verify(_sheets: readonly Sheet[], signal?: AbortSignal): Promise<void> {
-    for await (const _ of this.records()) signal?.throwIfAborted();
+  async verify(_sheets: readonly Sheet[], signal?: AbortSignal): Promise<number> {
+    let rows = 0;
+    for await (const { records } of this.records()) {
+      signal?.throwIfAborted();
+      for (const fields of records) if (fields.some((field) => field !== "")) rows++;
+    }
+    return rows;
   }
 
   close(): void {}

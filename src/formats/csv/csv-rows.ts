@@ -2,14 +2,12 @@ import { DAY_MS, formatWallDate, type WallTime } from "../../time/wall-time.js";
 import { ByteBuffer, SpecialCharacters } from "../write/byte-buffer.js";
 import { type CellSink, Unwritable } from "../write/cell-sink.js";
 import { decimalDigits } from "../write/numbers.js";
+import type { Delimiter } from "./delimiters.js";
 import { escapeFormula } from "./formula-escape.js";
 
 /** Semicolons and tabs are quoted too: a spreadsheet that splits on them could find a formula inside a field. */
 const QUOTED = '",;\t\r\n';
-const NEEDS_QUOTES = new RegExp(`[${QUOTED}]`);
-const SPECIAL = new SpecialCharacters(QUOTED);
 const LONE_SURROGATE = /\p{Surrogate}/u;
-const COMMA = 0x2c;
 const QUOTE = 0x22;
 const SPACE = 0x20;
 const COLON = 0x3a;
@@ -18,7 +16,17 @@ const POINT = 0x2e;
 /** Writes cells as lines of csv. */
 export class CsvRows implements CellSink {
   private readonly out = new ByteBuffer();
+  private readonly delimiter: number;
+  private readonly special: SpecialCharacters;
+  private readonly needsQuotes: RegExp;
   private lineStart = 0;
+
+  constructor(delimiter: Delimiter = ",") {
+    const quoted = QUOTED + delimiter;
+    this.delimiter = delimiter.charCodeAt(0);
+    this.special = new SpecialCharacters(quoted);
+    this.needsQuotes = new RegExp(`[${quoted}]`);
+  }
 
   /** Removes and returns the lines written so far. */
   take(): Buffer {
@@ -29,20 +37,20 @@ export class CsvRows implements CellSink {
 
   endRow(): void {
     const { out } = this;
-    out.length--; // the last field's comma
+    out.length--; // the last field's delimiter
     // Readers skip an empty line, so a row of one empty field is quoted.
     out.ascii(out.length === this.lineStart ? '""\r\n' : "\r\n");
     this.lineStart = out.length;
   }
 
   blank(): void {
-    this.out.byte(COMMA);
+    this.out.byte(this.delimiter);
   }
 
   text(text: string): void {
     const escaped = escapeFormula(text);
-    if (!this.out.plainText(escaped, SPECIAL)) this.specialText(escaped);
-    this.out.byte(COMMA);
+    if (!this.out.plainText(escaped, this.special)) this.specialText(escaped);
+    this.out.byte(this.delimiter);
   }
 
   digits(digits: string): void {
@@ -71,7 +79,7 @@ export class CsvRows implements CellSink {
     this.timePart(COLON, (ms % 3_600_000) / 60_000, 2);
     this.timePart(COLON, (ms % 60_000) / 1000, 2);
     if (ms % 1000 !== 0) this.timePart(POINT, ms % 1000, 3);
-    out.byte(COMMA);
+    out.byte(this.delimiter);
   }
 
   error(code: string): void {
@@ -85,7 +93,7 @@ export class CsvRows implements CellSink {
 
   private field(text: string): void {
     this.out.ascii(text);
-    this.out.byte(COMMA);
+    this.out.byte(this.delimiter);
   }
 
   private specialText(text: string): void {
@@ -95,7 +103,7 @@ export class CsvRows implements CellSink {
         zh: "文本含有不完整的 Unicode 字符（孤立代理项），csv 无法保存；请改为导出 xlsx",
       });
     }
-    const quoted = NEEDS_QUOTES.test(text);
+    const quoted = this.needsQuotes.test(text);
     if (quoted) this.out.byte(QUOTE);
     this.out.text(text.replaceAll('"', '""'));
     if (quoted) this.out.byte(QUOTE);

@@ -7,8 +7,8 @@ import { CsvRows } from "./csv-rows.js";
 const BOM = Buffer.from("\uFEFF");
 
 /** The start of a csv file: all of it, if there are no rows. */
-export function csvHeader<Row>({ columns }: Table<Row>): Buffer {
-  const line = new CsvRows();
+export function csvHeader<Row>({ columns, delimiter }: Table<Row>): Buffer {
+  const line = new CsvRows(delimiter);
   for (const { title } of columns) line.text(title);
   line.endRow();
   return Buffer.concat([BOM, line.take()]);
@@ -17,7 +17,7 @@ export function csvHeader<Row>({ columns }: Table<Row>): Buffer {
 export class CsvWriter<Row> implements TableWriter<Row> {
   readonly fingerprint: string;
   private readonly queue = new BlockQueue();
-  private readonly lines = new CsvRows();
+  private readonly lines: CsvRows;
   private rows: number;
 
   constructor(
@@ -25,6 +25,7 @@ export class CsvWriter<Row> implements TableWriter<Row> {
     position?: WritePosition,
   ) {
     this.fingerprint = fingerprintOf("csv", table.identity);
+    this.lines = new CsvRows(table.delimiter);
     this.rows = position?.rows ?? 0;
   }
 

@@ -13,6 +13,8 @@ export interface Problem {
   readonly cause: Localized;
   /** The task option that would settle it, where there is one. */
   readonly option?: string;
+  /** The row has more cells than its header. */
+  readonly shifted?: true;
 }
 
 /** A row of the file: its `values` if every cell is good, or else its `problems`. */
@@ -23,6 +25,7 @@ export type TableRow<Row> = SheetRow &
   );
 
 const SHIFTED: Problem = {
+  shifted: true,
   cause: {
     en: "the row has more cells than the header, so its values may have shifted. Put quotes around a value that holds the delimiter, or give every column a header",
     zh: "该行的单元格比表头多，数据可能已错位。请给含有分隔符的内容加上引号，或为每一列加上表头",

@@ -28,8 +28,11 @@ export interface Spreadsheet {
    * though not always in the same batches.
    */
   rows(sheet: Sheet): AsyncIterable<SheetRow[]>;
-  /** Goes through the sheets to their ends, far faster than `rows`, to refuse a broken file before any of it is used. */
-  verify(sheets: readonly Sheet[], signal?: AbortSignal): Promise<void>;
+  /**
+   * Goes through the sheets to their ends, far faster than `rows`, to refuse a broken file before any of it is used.
+   * Gives about how many rows they have.
+   */
+  verify(sheets: readonly Sheet[], signal?: AbortSignal): Promise<number>;
   /** Frees the memory and scratch space. */
   close(): void;
 }

@@ -39,11 +39,11 @@ export interface TableBatch<Row> {
 
 /** A file's rows as values of an import's columns. */
 export interface Table<Row> {
-  readonly file: Pick<Spreadsheet, "type" | "dialect" | "sheets">;
+  readonly file: Pick<Spreadsheet, "type" | "dialect" | "date1904" | "sheets">;
   /** The sheets that are read. */
   readonly sheets: readonly TableSheet[];
-  /** Refuses a file that is broken further on. Call it before writing any row. */
-  verify(signal?: AbortSignal): Promise<void>;
+  /** Refuses a file that is broken further on. Call it before writing any row. Gives about how many rows there are. */
+  verify(signal?: AbortSignal): Promise<number>;
   /**
    * The rows below the headers that are not blank: always the same ones in the same order, though batches may differ.
    * It can be called again, one loop at a time. A column that the sheet lacks is absent from `values`.
@@ -74,11 +74,11 @@ export async function openTable<Row>(
     return {
       file,
       sheets: parts.map(({ sheet }) => sheet),
-      verify: (signal) =>
-        file.verify(
-          chosen.map(({ sheet }) => sheet),
-          signal,
-        ),
+      async verify(signal): Promise<number> {
+        const sheets = chosen.map(({ sheet }) => sheet);
+        const above = chosen.reduce((rows, { headerRow }) => rows + headerRow, 0);
+        return Math.max(0, (await file.verify(sheets, signal)) - above);
+      },
       async *batches(): AsyncGenerator<TableBatch<Row>> {
         for (const { headed, sheet } of parts) {
           const parse = rowParser<Row>(headed, matcher.match(headed.headers).map(ifImported), style);

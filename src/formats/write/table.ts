@@ -22,6 +22,7 @@ export interface Table<Row> {
   readonly title: string;
   readonly columns: readonly TableColumn<Row>[];
   readonly restyle: TableLayout<Row>["restyle"];
+  readonly delimiter?: CellLayout["delimiter"];
   /** All that decides which cells a row gives, as JSON. */
   readonly identity: unknown;
 }
@@ -55,7 +56,8 @@ export function rawTable(layout: CellLayout): Table<readonly Cell[]> {
     read: (row: readonly Cell[]) => row[index],
     write: writeRawCell,
   }));
-  return { title: layout.title, columns, restyle: layout.restyle?.bind(layout), identity: layout.headers };
+  const { title, headers, delimiter } = layout;
+  return { title, columns, delimiter, restyle: layout.restyle?.bind(layout), identity: [headers, delimiter] };
 }
 
 function fieldReader<Row>(column: Column<Row>): (row: Row) => unknown {

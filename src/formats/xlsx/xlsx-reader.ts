@@ -9,6 +9,7 @@ import { XmlScanner } from "./xml-scanner.js";
 import { ZipParts } from "./zip-parts.js";
 
 const TAIL_BYTES = 4096;
+const ROW_END = Buffer.from("w>");
 const ROOT_END = /<\/([^<>:]+:)?(worksheet|sst)\s*>|<([^<>:]+:)?(worksheet|sst)\b[^<>]*\/>/;
 
 /** One `rows` loop runs at a time, since all sheets load their strings from one stream. */
@@ -58,16 +59,19 @@ export class XlsxReader implements Spreadsheet {
   }
 
   /** Checks each part's checksum, and that its writer got as far as closing it. The thread pool does the inflating. */
-  async verify(sheets: readonly Sheet[], signal?: AbortSignal): Promise<void> {
+  async verify(sheets: readonly Sheet[], signal?: AbortSignal): Promise<number> {
+    let rows = 0;
     for (const part of largeParts(this.workbook, sheets as readonly Worksheet[])) {
       let tail = Buffer.alloc(0);
       for await (const chunk of this.zip.read(part)) {
         signal?.throwIfAborted();
+        if (part !== this.workbook.stringsPart) rows += countRowEnds(chunk);
         tail = Buffer.concat([tail, chunk.subarray(-TAIL_BYTES)]).subarray(-TAIL_BYTES);
       }
       const unused = tail.length === 0 && part === this.workbook.stringsPart;
       if (!unused && !ROOT_END.test(tail.toString())) throw damagedWorkbook(`${part} ends too early`);
     }
+    return rows;
   }
 
   close(): void {
@@ -75,6 +79,13 @@ export class XlsxReader implements Spreadsheet {
     this.strings.close();
     this.zip.close();
   }
+}
+
+/** The `w>` of `</row>`: a search goes by its first byte, and `w` is rare in a sheet where `<` and `r` are not. */
+function countRowEnds(xml: Buffer): number {
+  let count = 0;
+  for (let at = xml.indexOf(ROW_END); at >= 0; at = xml.indexOf(ROW_END, at + 2)) count++;
+  return count;
 }
 
 function largeParts({ stringsPart }: Workbook, sheets: readonly Worksheet[]): string[] {
