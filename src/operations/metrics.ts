@@ -1,0 +1,98 @@
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import type { App } from "../app.js";
+import { CHANNELS } from "../notify/channel.js";
+import { hasEnded, TASK_STATUSES } from "../tasks/states.js";
+import { type Backlog, readBacklog } from "./backlog.js";
+import { probe } from "./probe.js";
+
+const BUCKETS = [0.01, 0.05, 0.25, 1, 5, 15, 60, 300, 900, 3600, 14_400];
+const ROW_COUNTERS = ["rows", "read", "imported", "rejected"];
+const FRESH_MS = 1000;
+
+export const METRICS_TYPE: string = Registry.PROMETHEUS_CONTENT_TYPE;
+
+let processMetrics: Registry | undefined;
+
+/** Gives a function that writes the metrics for Prometheus. No label names a merchant or a person. */
+export function startMetrics(app: App): () => Promise<string> {
+  const own = countEvents(app);
+  const backlog = probe(
+    () => readBacklog(app.database.sql, app.clock.now()),
+    FRESH_MS,
+    (error) => app.log.warn({ err: error }, "The queue could not be measured"),
+  );
+  return async () => {
+    // Their monitors can't be stopped, so they start at the first scrape, and once in a process.
+    if (!processMetrics) {
+      processMetrics = new Registry();
+      collectDefaultMetrics({ register: processMetrics });
+    }
+    return Registry.merge([own, gaugesOf(app, await backlog()), processMetrics]).metrics();
+  };
+}
+
+/** What this process has done. */
+function countEvents({ events, notifications, handlers, clock }: App): Registry {
+  const registry = new Registry();
+  const about = (name: string, help: string, ...labelNames: string[]): ConstructorParameters<typeof Counter>[0] => ({
+    name: `taskport_${name}`,
+    help,
+    labelNames,
+    registers: [registry],
+  });
+  const histogram = (name: string, help: string): Histogram =>
+    new Histogram({ name: `taskport_${name}`, help, labelNames: ["biz"], registers: [registry], buckets: BUCKETS });
+  const ended = new Counter(about("tasks_ended_total", "Tasks that this process ended", "biz", "status"));
+  const retries = new Counter(about("task_retries_total", "Attempts after which a task runs again", "biz", "cause"));
+  const rows = new Counter(about("rows_total", "Rows of tasks that ran to their end", "biz", "counter"));
+  const sent = new Counter(about("deliveries_total", "Notifications that a channel took", "channel"));
+  const failures = new Counter(about("delivery_failures_total", "Attempts to deliver that failed", "channel"));
+  const waits = histogram("task_wait_seconds", "From when a task was due until its first claim");
+  const durations = histogram("task_duration_seconds", "From a task's first claim until its end");
+
+  // A series that starts at 1 shows no increase, and the first failure is the one to alert on.
+  for (const { biz } of handlers.all) ended.inc({ biz: biz.name, status: "failed" }, 0);
+  for (const channel of CHANNELS) if (channel !== "inbox") failures.inc({ channel }, 0);
+
+  const secondsSince = (start: Date): number => Math.max(clock.now().getTime() - start.getTime(), 0) / 1000;
+  events.on("claimed", ({ bizName: biz, claimNo, runAt, createTime }) => {
+    if (claimNo === 1) waits.observe({ biz }, secondsSince(runAt && runAt > createTime ? runAt : createTime));
+  });
+  events.on("settled", ({ bizName: biz, status, startTime, counters }, outcome) => {
+    if (!hasEnded(status)) return retries.inc({ biz, cause: outcome.type });
+    ended.inc({ biz, status });
+    if (startTime) durations.observe({ biz }, secondsSince(startTime));
+    // A failed or cancelled task may be retried, and would then count its rows twice.
+    if (status !== "succeeded" && status !== "closed") return;
+    for (const counter of ROW_COUNTERS) {
+      const count = counters[counter] ?? 0;
+      if (count > 0 && Number.isFinite(count)) rows.inc({ biz, counter }, count);
+    }
+  });
+  notifications.events.on("attempted", (channel, delivered, failed) => {
+    sent.inc({ channel }, delivered);
+    failures.inc({ channel }, failed);
+  });
+  return registry;
+}
+
+/** The state of the whole deployment. With the database out of reach these are left out, since a 0 would look healthy. */
+function gaugesOf({ handlers }: App, backlog: Backlog | undefined): Registry {
+  const registry = new Registry();
+  const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
+    new Gauge({ name: `taskport_${name}`, help, labelNames, registers: [registry] });
+  gauge("database_up", "Whether the database answered this scrape in time").set(backlog ? 1 : 0);
+  if (!backlog) return registry;
+
+  const tasks = gauge("tasks", "Tasks that are pending or running", "biz", "status");
+  for (const { biz } of handlers.all)
+    for (const status of ["pending", "running"]) tasks.set({ biz: biz.name, status }, 0);
+  for (const { bizType, status, count } of backlog.tasks)
+    tasks.set({ biz: handlers.find(bizType)?.biz.name ?? bizType, status: TASK_STATUSES[status] }, count);
+  gauge("tasks_deferred", "Pending tasks whose time has not come").set(backlog.deferred);
+  gauge("oldest_wait_seconds", "The longest that a due task has waited for a worker").set(backlog.oldestWaitSeconds);
+  const pending = gauge("deliveries_pending", "Notifications that are yet to be delivered", "channel");
+  for (const channel of CHANNELS) if (channel !== "inbox") pending.set({ channel }, 0);
+  for (const { channel, count } of backlog.notifications) pending.set({ channel }, count);
+  return registry;
+}
