@@ -1,0 +1,27 @@
+import type { JsonSchema } from "../../../dispatch/request-problems.js";
+import type { Column as DeclaredColumn } from "../../../formats/columns.js";
+import type { HandlerView } from "../../../http/routes/handlers.js";
+import type { TimelineView } from "../../../http/routes/scans-view.js";
+
+export type { Problem } from "../../../http/problems.js";
+export type { PreviewRequest, UploadView as Upload } from "../../../http/routes/imports-uploads.js";
+export type {
+  ChannelView as Channel,
+  DeliveryView as Delivery,
+  InboxItemView as Message,
+} from "../../../http/routes/notifications.js";
+export type { ExecutionView as Execution, ScanView as Scan } from "../../../http/routes/scans-view.js";
+export type { ScheduleView as Schedule } from "../../../http/routes/schedules.js";
+export type { StatisticsView as Statistics } from "../../../http/routes/stats.js";
+export type { AttemptView as Attempt, TaskView as Task } from "../../../http/task-view.js";
+export type { RejectedPage } from "../../../import/rejected-view.js";
+
+export type Timeline = TimelineView;
+export type Lane = Timeline["items"][number];
+export type Column = Pick<DeclaredColumn, "key" | "title" | "required" | "exportOnly">;
+export type Handler = HandlerView & { readonly params: JsonSchema; readonly columns?: readonly Column[] };
+
+export interface Paged<Item> {
+  readonly items: Item[];
+  readonly next: string | null;
+}

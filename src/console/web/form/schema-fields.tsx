@@ -1,0 +1,127 @@
+import { DeleteOutlined, PlusOutlined } from "@ant-design/icons";
+import { Button, Checkbox, Form, type FormRule, Input, InputNumber, Select } from "antd";
+import type { ReactNode } from "react";
+import { locale, say, t } from "../text/language.js";
+import { DayInput, DaysInput, MomentInput } from "./date-inputs.js";
+import type { Field } from "./fields.js";
+import { isListed, valuesOf } from "./values.js";
+
+type Path = readonly (string | number)[];
+
+interface Props {
+  readonly fields: readonly Field[];
+  readonly path: Path;
+  /** Inside a group that may be left out whole, so only the service can tell what is required. */
+  readonly optional?: boolean;
+}
+
+export function SchemaFields({ fields, path, optional = false }: Props): ReactNode {
+  return (
+    <div className="fields">
+      {fields.map((field) => (
+        <SchemaField key={field.key} field={field} path={[...path, field.key]} optional={optional} />
+      ))}
+    </div>
+  );
+}
+
+function SchemaField({ field, path, optional }: { field: Field; path: Path; optional: boolean }): ReactNode {
+  const label = say(field.label);
+  if (field.type === "group" || field.type === "groups")
+    return (
+      <fieldset className="wide">
+        <legend>{label}</legend>
+        {field.type === "group" ? (
+          <SchemaFields fields={field.fields} path={path} optional={optional || !field.required} />
+        ) : (
+          <Groups fields={field.fields} path={path} />
+        )}
+      </fieldset>
+    );
+  // A description is in one language, so beside a translated label it would only puzzle.
+  const hint = locale === "en" || !field.schema.label ? field.schema.description : undefined;
+  if (field.type === "flag")
+    return (
+      <Form.Item name={[...path]} valuePropName="checked" className="wide" extra={hint}>
+        <Checkbox>{label}</Checkbox>
+      </Form.Item>
+    );
+  return (
+    <Form.Item name={[...path]} label={label} tooltip={hint} rules={rulesOf(field, optional)}>
+      {controlFor(field)}
+    </Form.Item>
+  );
+}
+
+function Groups({ fields, path }: Props): ReactNode {
+  return (
+    <Form.List name={[...path]}>
+      {(items, { add, remove }) => (
+        <>
+          {items.map(({ key, name }) => (
+            <div key={key} className="repeated">
+              <SchemaFields fields={fields} path={[name]} />
+              <Button aria-label={t("Remove", "删除")} icon={<DeleteOutlined />} onClick={() => remove(name)} />
+            </div>
+          ))}
+          <Form.Item>
+            <Button type="dashed" icon={<PlusOutlined aria-hidden />} onClick={() => add(valuesOf(fields))}>
+              {t("Add", "添加")}
+            </Button>
+          </Form.Item>
+        </>
+      )}
+    </Form.List>
+  );
+}
+
+function controlFor(field: Field): ReactNode {
+  switch (field.type) {
+    case "choice":
+    case "choices":
+      return (
+        <Select
+          mode={field.type === "choices" ? "multiple" : undefined}
+          allowClear={!field.required && field.schema.default === undefined}
+          showSearch={{ optionFilterProp: "label" }}
+          placeholder={field.required ? t("Choose", "请选择") : t("Any", "不限")}
+          options={field.choices.map(({ value, label }) => ({ value: value as string, label: say(label) }))}
+        />
+      );
+    case "number":
+      // With `min`, `max` or `precision` the control would change a wrong number in silence.
+      return <InputNumber />;
+    case "day":
+      return <DayInput />;
+    case "days":
+      return <DaysInput />;
+    case "moment":
+      return <MomentInput />;
+    case "texts":
+    case "numbers":
+      return <Input.TextArea autoSize={{ minRows: 2, maxRows: 8 }} placeholder={t("One a line", "每行一个")} />;
+    case "json":
+      return <Input.TextArea autoSize={{ minRows: 2, maxRows: 12 }} placeholder="JSON" spellCheck={false} />;
+    default:
+      return <Input allowClear />;
+  }
+}
+
+function rulesOf(field: Field, optional: boolean): FormRule[] {
+  const { type, minimum, maximum, minLength, maxLength, minItems } = field.schema;
+  const required = field.required && !optional && (!isListed(field) || Boolean(minItems));
+  const rules: FormRule[] = [{ required }];
+  // zod gives every integer the safe range as its limits, which no message should quote.
+  const stated = (limit?: number): number | undefined =>
+    Math.abs(limit ?? 0) < Number.MAX_SAFE_INTEGER ? limit : undefined;
+  if (field.type === "number") rules.push({ type: "number", min: stated(minimum), max: stated(maximum) });
+  if (field.type === "number" && type === "integer")
+    rules.push({ type: "integer", message: t("Enter a whole number", "请输入整数") });
+  if (field.type === "text") rules.push({ type: "string", min: minLength, max: maxLength });
+  if (field.type === "json")
+    rules.push({
+      validator: async (_, text?: string) => text?.trim() && JSON.parse(text),
+      message: t("This is not valid JSON", "不是有效的 JSON"),
+    });
+  return rules;
+}

@@ -1,0 +1,91 @@
+import { DownloadOutlined, InboxOutlined } from "@ant-design/icons";
+import { useMutation } from "@tanstack/react-query";
+import { Button, Card, Progress, Upload as Uploader } from "antd";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import { saveAnswer, upload } from "../api/client.js";
+import { useAction } from "../api/queries.js";
+import type { Handler, Upload } from "../api/types.js";
+import { withQuery } from "../shell/address.js";
+import { Failure } from "../shell/failure.js";
+import { browserZone, size } from "../text/amounts.js";
+import { locale, t } from "../text/language.js";
+import { titlesOf } from "../text/names.js";
+
+export function FileDrop({ handler, onUploaded }: { handler: Handler; onUploaded(upload: Upload): void }): ReactNode {
+  const [fraction, setFraction] = useState(0);
+  const stop = useRef(new AbortController());
+  useEffect(() => () => stop.current.abort(), []);
+  const sending = useMutation({
+    mutationFn(file: File) {
+      setFraction(0);
+      stop.current = new AbortController();
+      const path = withQuery("uploads", { biz: handler.name, locale, timezone: browserZone });
+      return upload<Upload>(path, file, setFraction, stop.current.signal);
+    },
+    onSuccess: onUploaded,
+  });
+  const file = sending.isPending ? sending.variables : undefined;
+  const cancel = (): void => {
+    sending.reset();
+    stop.current.abort();
+  };
+  return (
+    <>
+      <Template handler={handler} />
+      <Card title={<h2>{t("2. Upload your file", "2. 上传文件")}</h2>}>
+        <div className="stack">
+          {sending.error && <Failure error={sending.error} />}
+          {file ? (
+            <div>
+              <div className="spread" role="status">
+                {fraction < 1 ? `${file.name} · ${size(file.size)}` : t("Reading the file…", "正在读取文件…")}
+                <Button onClick={cancel}>{t("Cancel", "取消")}</Button>
+              </div>
+              <Progress aria-label={t("Upload", "上传")} status="active" percent={Math.floor(fraction * 100)} />
+            </div>
+          ) : (
+            // No `accept`: it would ignore a dropped .xls without a word, where the service says how to convert it.
+            <Uploader.Dragger
+              showUploadList={false}
+              beforeUpload={(chosen) => {
+                sending.mutate(chosen);
+                return false;
+              }}
+            >
+              <p className="ant-upload-drag-icon">
+                <InboxOutlined aria-hidden />
+              </p>
+              <p className="ant-upload-text">{t("Drop a file here, or choose one", "将文件拖到这里，或点击选择")}</p>
+              <p className="ant-upload-hint">
+                {t(
+                  "Excel (.xlsx) or CSV. You see a preview before anything is imported.",
+                  "支持 Excel（.xlsx）和 CSV。导入前可以先预览。",
+                )}
+              </p>
+            </Uploader.Dragger>
+          )}
+        </div>
+      </Card>
+    </>
+  );
+}
+
+function Template({ handler: { name, columns = [] } }: { handler: Handler }): ReactNode {
+  const save = useAction((fileType: string) => saveAnswer(`handlers/${name}/template`, { fileType, locale }));
+  const required = titlesOf(columns.filter((column) => column.required && !column.exportOnly));
+  return (
+    <Card title={<h2>{t("1. Fill in the template, or use a file of your own", "1. 填写模板，或使用已有的文件")}</h2>}>
+      <div className="stack">
+        {required && <p className="quiet">{t(`Required columns: ${required}`, `必填列：${required}`)}</p>}
+        <div className="row">
+          <Button icon={<DownloadOutlined aria-hidden />} onClick={() => save.mutate("xlsx")}>
+            {t("Excel template", "Excel 模板")}
+          </Button>
+          <Button icon={<DownloadOutlined aria-hidden />} onClick={() => save.mutate("csv")}>
+            {t("CSV template", "CSV 模板")}
+          </Button>
+        </div>
+      </div>
+    </Card>
+  );
+}

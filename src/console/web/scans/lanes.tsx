@@ -1,0 +1,96 @@
+import dayjs from "dayjs";
+import type { CSSProperties, ReactNode } from "react";
+import type { Execution, Lane, Scan, Timeline } from "../api/types.js";
+import { duration, minute } from "../text/amounts.js";
+import { t } from "../text/language.js";
+
+const TICKS = [0, 0.25, 0.5, 0.75, 1];
+
+export const WINDOW_NAMES: Readonly<Record<Execution["status"] | "behind", string>> = {
+  succeeded: t("Scanned", "已扫描"),
+  failed: t("Failed", "失败"),
+  behind: t("Overdue", "滞后"),
+  unfinished: t("Under way", "扫描中"),
+  skipped: t("Skipped", "已跳过"),
+};
+
+export const spanOf = ({ start, end }: Execution): string => `${minute(start)} – ${dayjs(end).format("HH:mm")}`;
+
+export function Legend(): ReactNode {
+  return (
+    <div className="legend quiet small">
+      {Object.entries(WINDOW_NAMES).map(([status, name]) => (
+        <span key={status}>
+          <i className={status} /> {name}
+        </span>
+      ))}
+    </div>
+  );
+}
+
+interface Props {
+  readonly timeline: Timeline;
+  readonly scan: Scan;
+  onOpen(id: number): void;
+}
+
+export function Lanes({ timeline, scan, onOpen }: Props): ReactNode {
+  const [from, to] = [Date.parse(timeline.from), Date.parse(timeline.to)];
+  const percent = (time: string): number => Math.max(0, (100 * (Date.parse(time) - from)) / (to - from));
+  const place = (start: string, end: string): CSSProperties => ({
+    left: `${percent(start)}%`,
+    right: `${100 - percent(end)}%`,
+  });
+  return (
+    <ul className="list lanes" aria-label={t("Timeline", "时间线")}>
+      <li className="quiet small">
+        <span>{t("Merchant and type", "商户与类型")}</span>
+        <div className="ticks" aria-hidden>
+          {TICKS.map((share) => (
+            <span key={share}>{dayjs(from + share * (to - from)).format("MM-DD HH:mm")}</span>
+          ))}
+        </div>
+        <span>{t("State", "状态")}</span>
+      </li>
+      {timeline.items.map((lane) => {
+        // A window is due for a while before each run, which is no lag worth showing.
+        const isBehind = lane.lagSeconds > scan.windowMinutes * 60;
+        return (
+          <li key={lane.id}>
+            <button type="button" className="clip" onClick={() => onOpen(lane.id)}>
+              {lane.merchantId} <span className="quiet small">{lane.type}</span>
+            </button>
+            <div className="strip" aria-hidden onClick={() => onOpen(lane.id)}>
+              {isBehind && <i className="behind" style={place(lane.position, timeline.to)} />}
+              {lane.windows.map((window) => (
+                <i
+                  key={window.start}
+                  className={window.status}
+                  style={place(window.start, window.end)}
+                  title={`${spanOf(window)} ${WINDOW_NAMES[window.status]}`}
+                />
+              ))}
+            </div>
+            <LaneState lane={lane} isBehind={isBehind} />
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
+function LaneState({ lane, isBehind }: { lane: Lane; isBehind: boolean }): ReactNode {
+  const behind = t(`${duration(lane.lagSeconds)} behind`, `滞后 ${duration(lane.lagSeconds)}`);
+  if (lane.failures > 0)
+    return (
+      <strong className="bad" title={lane.error ?? undefined}>
+        {t(`Failed ×${lane.failures}`, `失败 ${lane.failures} 次`)}
+        {isBehind && ` · ${behind}`}
+      </strong>
+    );
+  return isBehind ? (
+    <strong className="late">{behind}</strong>
+  ) : (
+    <span className="quiet">{t("Up to date", "正常")}</span>
+  );
+}

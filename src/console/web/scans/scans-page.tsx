@@ -1,0 +1,97 @@
+import { Pagination, Segmented, Select } from "antd";
+import { type ReactNode, useState } from "react";
+import { IDLE_MS, useGet } from "../api/queries.js";
+import type { Scan, Timeline } from "../api/types.js";
+import { useFilters } from "../shell/address.js";
+import { Loaded } from "../shell/failure.js";
+import { ChoiceFilter, MerchantFilter } from "../shell/filters.js";
+import { Nothing, Page } from "../shell/page.js";
+import { count } from "../text/amounts.js";
+import { say, t } from "../text/language.js";
+import { optionsOf } from "../text/names.js";
+import { LaneDrawer } from "./lane-drawer.js";
+import { Lanes, Legend } from "./lanes.js";
+import "./scans.css";
+
+const PAGE_SIZE = 50;
+const SPANS = [24, 48, 168];
+const STATES = optionsOf({ failing: t("Failing", "失败"), lagging: t("Behind or failing", "滞后或失败") });
+
+export default function ScansPage(): ReactNode {
+  const [{ biz }] = useFilters();
+  const query = useGet<{ items: Scan[] }>("scans", {}, { every: () => IDLE_MS });
+  return (
+    <Page title={t("Scans", "扫描")}>
+      <Loaded query={query}>
+        {({ items }) => {
+          const scan = items.find((candidate) => candidate.biz === biz) ?? items[0];
+          if (!scan) return <Nothing text={t("This service has no scans.", "此服务没有扫描任务。")} />;
+          return <ScanTimeline key={scan.biz} scan={scan} scans={items} />;
+        }}
+      </Loaded>
+    </Page>
+  );
+}
+
+function ScanTimeline({ scan, scans }: { scan: Scan; scans: readonly Scan[] }): ReactNode {
+  const [{ state, merchantId, cursor, windows = "48" }, change] = useFilters();
+  const [openId, setOpenId] = useState<number>();
+  const page = Math.max(1, Math.floor(Number(cursor)) || 1);
+  const windowMs = scan.windowMinutes * 60_000;
+  // On a window's edge, so that the query stays the same between polls.
+  const start = new Date(
+    (Math.ceil(Date.now() / windowMs) - (SPANS.find((span) => `${span}` === windows) ?? 48)) * windowMs,
+  );
+  const query = useGet<Timeline>(
+    `scans/${scan.biz}/partitions`,
+    { state, merchantId, from: start.toISOString(), limit: `${PAGE_SIZE}`, offset: `${(page - 1) * PAGE_SIZE}` },
+    { keep: true, every: () => IDLE_MS },
+  );
+  const open = query.data?.items.find(({ id }) => id === openId);
+  return (
+    <>
+      <search className="filters">
+        <Select
+          aria-label={t("Scan", "扫描")}
+          className="twice"
+          value={scan.biz}
+          options={scans.map(({ biz, title }) => ({ value: biz, label: say(title) }))}
+          onChange={(biz) => change({ biz })}
+        />
+        <ChoiceFilter name="state" label={t("State", "状态")} options={STATES} />
+        <MerchantFilter />
+      </search>
+      <div className="spread">
+        <Legend />
+        <Segmented
+          size="small"
+          value={windows}
+          options={SPANS.map((span) => ({ value: `${span}`, label: t(`${span} windows`, `${span} 个窗口`) }))}
+          onChange={(to) => change({ windows: to })}
+        />
+      </div>
+      <Loaded query={query}>
+        {(timeline) => (
+          <>
+            {timeline.items.length > 0 ? (
+              <Lanes timeline={timeline} scan={scan} onOpen={setOpenId} />
+            ) : (
+              <Nothing text={t("No scanned merchant fits these filters.", "没有符合条件的扫描记录。")} />
+            )}
+            <Pagination
+              align="end"
+              showLessItems
+              showSizeChanger={false}
+              current={page}
+              pageSize={PAGE_SIZE}
+              total={timeline.total}
+              showTotal={(total) => t(`${count(total)} in all, worst first`, `共 ${count(total)} 项，异常的在前`)}
+              onChange={(to) => change({ cursor: `${to}` })}
+            />
+          </>
+        )}
+      </Loaded>
+      <LaneDrawer scan={scan} lane={open} onClose={() => setOpenId(undefined)} />
+    </>
+  );
+}

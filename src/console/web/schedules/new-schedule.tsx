@@ -1,0 +1,98 @@
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import { AutoComplete, Button, Drawer, Form, Input, Select } from "antd";
+import { type ReactNode, useState } from "react";
+import { send } from "../api/client.js";
+import { useHandlers } from "../api/queries.js";
+import type { Handler } from "../api/types.js";
+import { HandlerParams, hasParams, markProblems, startingParams } from "../form/handler-params.js";
+import type { Values } from "../form/values.js";
+import { Failure } from "../shell/failure.js";
+import { bizOption } from "../shell/filters.js";
+import { ZoneField } from "../submit/common-fields.js";
+import { requestOf } from "../submit/use-submit.js";
+import { browserZone } from "../text/amounts.js";
+import { t } from "../text/language.js";
+import { cronWords } from "./cron-words.js";
+
+const USUAL_TIMES = ["0 8 * * *", "0 8 * * 1-5", "0 8 * * 1", "0 8 1 * *", "0 * * * *", "*/30 * * * *"].map(
+  (value) => ({
+    value,
+    label: cronWords(value),
+  }),
+);
+
+export function NewSchedule({ open, onClose }: { open: boolean; onClose(): void }): ReactNode {
+  // An import needs somebody's file, so it can't be scheduled.
+  const handlers = useHandlers().data?.items.filter(({ kind }) => kind !== "import") ?? [];
+  const [biz, setBiz] = useState<string>();
+  const handler = handlers.find(({ name }) => name === biz) ?? handlers[0];
+  return (
+    <Drawer
+      open={open}
+      destroyOnHidden
+      size="min(600px, 100vw)"
+      title={t("New schedule", "新建定时任务")}
+      onClose={onClose}
+    >
+      <Form.Item layout="vertical" label={t("What to run", "业务")} htmlFor="scheduled-biz">
+        <Select id="scheduled-biz" value={handler?.name} options={handlers.map(bizOption)} onChange={setBiz} />
+      </Form.Item>
+      {handler && <ScheduleForm key={handler.name} handler={handler} onDone={onClose} />}
+    </Drawer>
+  );
+}
+
+function ScheduleForm({ handler, onDone }: { handler: Handler; onDone(): void }): ReactNode {
+  const [form] = Form.useForm();
+  const client = useQueryClient();
+  const create = useMutation({
+    mutationFn(values: Values) {
+      const { locale, ...definition } = requestOf(handler, values);
+      return send("POST", "schedules", { ...definition, request: { locale } });
+    },
+    onSuccess: () => client.invalidateQueries({ queryKey: ["schedules"] }).then(onDone),
+    onError: (error) => markProblems(form, error),
+  });
+  const plainName = {
+    pattern: /^[a-z0-9][\w.-]*$/i,
+    message: t("Use letters, digits and . - _ only", "只能使用英文字母、数字和 . - _"),
+  };
+  return (
+    <Form
+      form={form}
+      layout="vertical"
+      initialValues={{ cron: USUAL_TIMES[0]?.value, timezone: browserZone, ...startingParams(handler) }}
+      onFinish={(values) => create.mutate(values)}
+    >
+      <div className="fields">
+        <Form.Item name="name" label={t("Name", "名称")} rules={[{ required: true }, plainName]}>
+          <Input placeholder="daily-orders" />
+        </Form.Item>
+        <Form.Item name="merchantId" label={t("Run for merchant", "所属商户")}>
+          <Input placeholder={t("All", "全部")} />
+        </Form.Item>
+        <Form.Item
+          name="cron"
+          label={t("When (cron)", "执行时间（cron）")}
+          rules={[{ required: true }]}
+          extra={cronWords(Form.useWatch("cron", form) ?? "")}
+        >
+          <AutoComplete options={USUAL_TIMES} popupMatchSelectWidth={false} />
+        </Form.Item>
+        <ZoneField />
+      </div>
+      {handler.kind !== "scan" && hasParams(handler) && (
+        <fieldset>
+          <legend>{t("Parameters", "参数")}</legend>
+          <HandlerParams handler={handler} />
+        </fieldset>
+      )}
+      <div className="stack">
+        {create.error && <Failure error={create.error} />}
+        <Button type="primary" htmlType="submit" loading={create.isPending}>
+          {t("Create", "创建")}
+        </Button>
+      </div>
+    </Form>
+  );
+}

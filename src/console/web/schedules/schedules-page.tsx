@@ -1,0 +1,101 @@
+import { DeleteOutlined, PlusOutlined } from "@ant-design/icons";
+import { App, Button, Switch } from "antd";
+import { type ReactNode, useState } from "react";
+import { send } from "../api/client.js";
+import { IDLE_MS, useAction, useGet, useTitles } from "../api/queries.js";
+import type { Schedule, Task } from "../api/types.js";
+import { go } from "../shell/address.js";
+import { Loaded } from "../shell/failure.js";
+import { Nothing, Page } from "../shell/page.js";
+import { minute } from "../text/amounts.js";
+import { t } from "../text/language.js";
+import { STATUS_NAMES } from "../text/names.js";
+import { cronWords } from "./cron-words.js";
+import { NewSchedule } from "./new-schedule.js";
+import "./schedules.css";
+
+export default function SchedulesPage(): ReactNode {
+  const query = useGet<{ items: Schedule[] }>("schedules", {}, { every: () => IDLE_MS });
+  const [adding, setAdding] = useState(false);
+  const title = t("Schedules", "定时任务");
+  const add = (
+    <Button type="primary" icon={<PlusOutlined aria-hidden />} onClick={() => setAdding(true)}>
+      {t("New schedule", "新建定时任务")}
+    </Button>
+  );
+  return (
+    <Page title={title} actions={add}>
+      <Loaded query={query}>
+        {({ items }) =>
+          items.length === 0 ? (
+            <Nothing text={t("No schedules yet.", "还没有定时任务。")} />
+          ) : (
+            <ul className="list schedules" aria-label={title}>
+              <li className="heads" aria-hidden>
+                <span>{t("Schedule", "名称")}</span>
+                <span>{t("On", "启用")}</span>
+                <span>{t("When", "执行时间")}</span>
+                <span>{t("Next and last run", "下次与上次执行")}</span>
+              </li>
+              {items.map((schedule) => (
+                <ScheduleRow key={schedule.name} schedule={schedule} />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+      <NewSchedule open={adding} onClose={() => setAdding(false)} />
+    </Page>
+  );
+}
+
+function ScheduleRow({ schedule }: { schedule: Schedule }): ReactNode {
+  const { name, biz, cron, timezone, merchantId, declared, paused, nextTickTime, lastTask, error } = schedule;
+  const { modal } = App.useApp();
+  const titleOf = useTitles();
+  const path = `schedules/${name}`;
+  const toggle = useAction(() => send("POST", `${path}/${paused ? "resume" : "pause"}`));
+  const runNow = useAction(async () => go(`/tasks/${(await send<Task>("POST", `${path}/trigger`)).taskNo}`));
+  const remove = useAction(() => send("DELETE", path));
+  const askToRemove = (): unknown =>
+    modal.confirm({
+      title: t(`Delete "${name}"?`, `要删除“${name}”吗？`),
+      okText: t("Delete", "删除"),
+      okButtonProps: { danger: true },
+      onOk: () => remove.mutate(),
+    });
+  return (
+    <li>
+      <div>
+        {titleOf(biz)}
+        <div className="quiet small">{[name, merchantId].filter(Boolean).join(" · ")}</div>
+      </div>
+      <div>
+        <Switch aria-label={name} checked={!paused} loading={toggle.isPending} onChange={() => toggle.mutate()} />
+      </div>
+      <div className="wide">
+        {cronWords(cron)}
+        <div className="quiet small">{`${cron} · ${timezone}`}</div>
+      </div>
+      <div>
+        {paused ? t("Paused", "已暂停") : nextTickTime && minute(nextTickTime)}
+        <div className="small">
+          {lastTask && (
+            <a href={`#/tasks/${lastTask.taskNo}`} className={lastTask.status === "failed" ? "bad" : undefined}>
+              {t("Last run: ", "上次：") + STATUS_NAMES[lastTask.status]}
+            </a>
+          )}
+          <div className="bad">{error}</div>
+        </div>
+      </div>
+      <div className="row end">
+        {!declared && (
+          <Button size="small" aria-label={t("Delete", "删除")} icon={<DeleteOutlined />} onClick={askToRemove} />
+        )}
+        <Button size="small" loading={runNow.isPending} onClick={() => runNow.mutate()}>
+          {t("Run now", "立即执行")}
+        </Button>
+      </div>
+    </li>
+  );
+}

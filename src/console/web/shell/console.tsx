@@ -1,0 +1,62 @@
+import { QueryClient, QueryClientProvider } from "@tanstack/react-query";
+import { App, ConfigProvider, type ThemeConfig } from "antd";
+import english from "antd/es/locale/en_US.js";
+import chinese from "antd/es/locale/zh_CN.js";
+import { type ReactNode, useState } from "react";
+import { ApiError, UNREACHABLE } from "../api/client.js";
+import { useSession } from "../session/session.js";
+import { SignIn } from "../session/sign-in.js";
+import { locale } from "../text/language.js";
+import { Frame } from "./frame.js";
+import { Pages } from "./pages.js";
+
+/** Darker than the library's own colours, whose text is too faint to read on white. */
+const theme: ThemeConfig = {
+  token: {
+    colorPrimary: "#1d5fd1",
+    colorInfo: "#1d5fd1",
+    colorSuccess: "#1f8a4c",
+    colorSuccessBg: "#eaf7ef",
+    colorSuccessBorder: "#b5dfc5",
+    colorError: "#cf2e2e",
+    colorWarning: "#b86e00",
+    colorWarningBg: "#fff7e6",
+    colorWarningBorder: "#f3d9a4",
+    colorTextDescription: "#5d6675",
+    colorTextPlaceholder: "#737c8a",
+    fontFamily: 'system-ui, "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif',
+  },
+};
+
+const mayPass = (error: Error): boolean =>
+  error instanceof ApiError && (error.status === UNREACHABLE || error.status >= 500);
+
+export function Console(): ReactNode {
+  const { person, trouble } = useSession();
+  return (
+    <ConfigProvider theme={theme} locale={locale === "zh" ? chinese : english} button={{ autoInsertSpace: false }}>
+      <App>{person ? <SignedIn key={person.token} /> : <SignIn trouble={trouble} />}</App>
+    </ConfigProvider>
+  );
+}
+
+/** Each token gets a cache of its own, so nobody sees what the person before them loaded. */
+function SignedIn(): ReactNode {
+  const [client] = useState(
+    () =>
+      new QueryClient({
+        defaultOptions: {
+          // An intranet can work while the browser thinks that it is offline.
+          queries: { networkMode: "always", retry: (failures, error) => failures < 1 && mayPass(error) },
+          mutations: { networkMode: "always" },
+        },
+      }),
+  );
+  return (
+    <QueryClientProvider client={client}>
+      <Frame>
+        <Pages />
+      </Frame>
+    </QueryClientProvider>
+  );
+}

@@ -1,0 +1,55 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import { Alert, Button, Card, Skeleton } from "antd";
+import type { ReactNode } from "react";
+import { ApiError, UNREACHABLE } from "../api/client.js";
+import { t } from "../text/language.js";
+
+const DOWN = t("The service is not available. Try again shortly.", "服务暂时不可用，请稍后重试。");
+const HEADLINES: Readonly<Record<number, string>> = {
+  [UNREACHABLE]: t("The service can't be reached. Check your connection.", "无法连接到服务，请检查网络。"),
+  400: t("Something here needs correcting.", "提交的内容有误。"),
+  403: t("You don't have permission for this.", "您没有此操作的权限。"),
+  404: t("This doesn't exist, or belongs to somebody else.", "该内容不存在，或不属于当前账号。"),
+  409: t("That can't be done now.", "当前状态下无法执行此操作。"),
+  410: t("The file has expired.", "文件已过期。"),
+  413: t("That is too large.", "内容过大。"),
+  429: t("Too many requests. Wait a moment.", "请求过多，请稍候再试。"),
+  502: DOWN,
+  503: DOWN,
+  504: DOWN,
+};
+
+/** A headline in the reader's language, and the service's own words where they add to it. */
+export function explain(error: Error): [headline: string, detail?: string] {
+  const status = error instanceof ApiError ? error.status : 500;
+  const headline = HEADLINES[status] ?? t("Something went wrong.", "出错了。");
+  return [headline, status === 404 || headline === DOWN ? undefined : error.message || undefined];
+}
+
+export function Failure({ error, retry }: { error: Error; retry?: () => unknown }): ReactNode {
+  const [headline, detail] = explain(error);
+  const action = retry && <Button onClick={retry}>{t("Try again", "重试")}</Button>;
+  return <Alert type="error" showIcon title={headline} description={detail} action={action} />;
+}
+
+export function Loading(): ReactNode {
+  return (
+    <Card role="status" aria-busy aria-label={t("Loading", "加载中")}>
+      <Skeleton active />
+    </Card>
+  );
+}
+
+/** What was loaded stays on the page when a later poll fails, below a notice that it does. */
+export function Loaded<Answer>(props: {
+  query: UseQueryResult<Answer>;
+  children: (answer: Answer) => ReactNode;
+}): ReactNode {
+  const { data, error, refetch } = props.query;
+  return (
+    <>
+      {error && <Failure error={error} retry={() => refetch()} />}
+      {data === undefined ? !error && <Loading /> : props.children(data)}
+    </>
+  );
+}

@@ -1,0 +1,49 @@
+import { Select } from "antd";
+import type { ReactNode } from "react";
+import { useHandlers } from "../api/queries.js";
+import type { Handler } from "../api/types.js";
+import { go, useFilters, usePath, withQuery } from "../shell/address.js";
+import { Loaded } from "../shell/failure.js";
+import { Nothing } from "../shell/page.js";
+import { say, t } from "../text/language.js";
+
+interface Props {
+  readonly kind: Handler["kind"];
+  children(handler: Handler): ReactNode;
+}
+
+const QUESTIONS: Readonly<Partial<Record<Handler["kind"], string>>> = {
+  export: t("What to export", "导出内容"),
+  import: t("What to import", "导入内容"),
+};
+
+/** Picks one of a kind's handlers, and keeps the choice in the address. */
+export function HandlerChoice({ kind, children }: Props): ReactNode {
+  const [path] = usePath();
+  const [{ biz }] = useFilters();
+  return (
+    <Loaded query={useHandlers()}>
+      {({ items }) => {
+        const handlers = items.filter((handler) => handler.kind === kind);
+        const chosen = handlers.find(({ name }) => name === biz) ?? handlers[0];
+        if (!chosen) return <Nothing text={t("Nothing of this kind is open to you.", "没有可供您使用的业务。")} />;
+        return (
+          <div className={kind === "import" ? "stack" : "stack narrow"}>
+            <div className="row">
+              <label htmlFor="biz">{QUESTIONS[kind] ?? t("What to run", "作业内容")}</label>
+              <Select
+                id="biz"
+                style={{ flex: "0 1 320px", minWidth: 0 }}
+                showSearch={{ optionFilterProp: "label" }}
+                value={chosen.name}
+                options={handlers.map(({ name, title }) => ({ value: name, label: say(title) }))}
+                onChange={(name) => go(withQuery(path, { biz: name }), { replace: true })}
+              />
+            </div>
+            {children(chosen)}
+          </div>
+        );
+      }}
+    </Loaded>
+  );
+}

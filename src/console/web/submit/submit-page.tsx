@@ -1,0 +1,107 @@
+import { Button, Card, Form, Input, Radio } from "antd";
+import type { ReactNode } from "react";
+import { taskPath, useGet } from "../api/queries.js";
+import type { Handler, Task } from "../api/types.js";
+import { MomentInput } from "../form/date-inputs.js";
+import { HandlerParams, hasParams, startingParams } from "../form/handler-params.js";
+import type { Values } from "../form/values.js";
+import { go, useFilters } from "../shell/address.js";
+import { Failure, Loading } from "../shell/failure.js";
+import { Page } from "../shell/page.js";
+import { t } from "../text/language.js";
+import { ColumnPicker } from "./column-picker.js";
+import { COMMON_VALUES, NotifyField, RemarkField, ZoneField } from "./common-fields.js";
+import { HandlerChoice } from "./handler-choice.js";
+import { useSubmit } from "./use-submit.js";
+
+export default function SubmitPage({ kind }: { kind: "export" | "job" }): ReactNode {
+  const [{ like }] = useFilters();
+  const earlier = useGet<Task>(taskPath(like ?? ""), {}, { enabled: Boolean(like) });
+  return (
+    <Page title={kind === "export" ? t("New export", "新建导出") : t("New job", "新建作业")}>
+      {earlier.error && <Failure error={earlier.error} />}
+      {earlier.isLoading ? (
+        <Loading />
+      ) : (
+        <HandlerChoice kind={kind}>
+          {(handler) => <SubmitForm key={`${handler.name} ${like}`} handler={handler} earlier={earlier.data} />}
+        </HandlerChoice>
+      )}
+    </Page>
+  );
+}
+
+function startingValues(handler: Handler, earlier: Task | undefined): Values {
+  const common = { ...COMMON_VALUES, ...startingParams(handler, earlier?.params) };
+  const again = earlier && { timezone: earlier.options.timezone, remark: earlier.remark ?? undefined };
+  if (handler.kind !== "export") return { ...common, ...again };
+  const chosen = earlier?.options.columns;
+  const keys = handler.columns?.map(({ key }) => key) ?? [];
+  const columns = Array.isArray(chosen) ? chosen.filter((key) => keys.includes(key)) : keys;
+  return { ...common, ...again, columns, fileType: earlier?.file?.type ?? earlier?.options.fileType ?? "xlsx" };
+}
+
+function SubmitForm({ handler, earlier }: { handler: Handler; earlier?: Task }): ReactNode {
+  const [form] = Form.useForm();
+  const submit = useSubmit(handler, form);
+  const isExport = handler.kind === "export";
+  return (
+    <Form
+      form={form}
+      layout="vertical"
+      className="stack"
+      scrollToFirstError={{ block: "center", focus: true }}
+      initialValues={startingValues(handler, earlier)}
+      onFinish={(values) =>
+        submit.isPending || submit.mutate(values, { onSuccess: (task) => go(`/tasks/${task.taskNo}`) })
+      }
+    >
+      {hasParams(handler) && (
+        <Card className="of-fields" title={<h2>{isExport ? t("Filters", "筛选条件") : t("Parameters", "参数")}</h2>}>
+          <HandlerParams handler={handler} />
+        </Card>
+      )}
+      {isExport && <FileCard handler={handler} />}
+      <Card className="of-fields" title={<h2>{t("Options", "选项")}</h2>}>
+        <div className="fields">
+          <NotifyField />
+          <ZoneField />
+          <Form.Item name="runAt" label={t("Start at", "开始时间")}>
+            <MomentInput placeholder={t("Now", "立即")} />
+          </Form.Item>
+          <RemarkField />
+        </div>
+      </Card>
+      {submit.error && <Failure error={submit.error} />}
+      <div>
+        <Button type="primary" size="large" htmlType="submit" loading={submit.isPending}>
+          {isExport ? t("Start the export", "开始导出") : t("Start the job", "开始执行")}
+        </Button>
+      </div>
+    </Form>
+  );
+}
+
+function FileCard({ handler }: { handler: Handler }): ReactNode {
+  const formats = [
+    { value: "xlsx", label: "Excel" },
+    { value: "csv", label: "CSV" },
+  ];
+  const atLeastOne = { required: true, message: t("Choose at least one column", "请至少选择一列") };
+  const noSlash = { pattern: /^[^\\/]*$/, message: t("A file name can't have a slash", "文件名不能包含斜杠") };
+  return (
+    <Card className="of-fields" title={<h2>{t("File", "文件")}</h2>}>
+      <div className="fields">
+        <Form.Item name="fileType" label={t("Format", "格式")}>
+          <Radio.Group block optionType="button" options={formats} />
+        </Form.Item>
+        <Form.Item name="fileName" label={t("File name", "文件名")} rules={[{ max: 250 }, noSlash]}>
+          <Input placeholder={t("Automatic", "自动生成")} />
+        </Form.Item>
+        <Form.Item name="columns" label={t("Columns", "导出列")} className="wide" required={false} rules={[atLeastOne]}>
+          <ColumnPicker columns={handler.columns ?? []} />
+        </Form.Item>
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,23 @@
+import { type UseMutationResult, useMutation, useQueryClient } from "@tanstack/react-query";
+import type { FormInstance } from "antd";
+import { send } from "../api/client.js";
+import { taskPath } from "../api/queries.js";
+import type { Handler, Task } from "../api/types.js";
+import { markProblems, submittedParams } from "../form/handler-params.js";
+import type { Values } from "../form/values.js";
+import { locale } from "../text/language.js";
+
+/** A form's values as the body of `POST /api/tasks`. */
+export function requestOf(handler: Handler, { params, ...values }: Values): Values {
+  const filled = Object.entries(values).filter(([, value]) => typeof value !== "string" || value.trim() !== "");
+  return { biz: handler.name, locale, ...Object.fromEntries(filled), ...submittedParams(handler, { params }) };
+}
+
+export function useSubmit(handler: Handler, form: FormInstance): UseMutationResult<Task, Error, Values> {
+  const client = useQueryClient();
+  return useMutation({
+    mutationFn: (values: Values) => send<Task>("POST", "tasks", requestOf(handler, values)),
+    onSuccess: (task) => void client.setQueryData([taskPath(task.taskNo), {}], task),
+    onError: (error) => markProblems(form, error),
+  });
+}

@@ -1,0 +1,67 @@
+import { Progress, Tag } from "antd";
+import type { ReactNode } from "react";
+import { isBusy } from "../api/queries.js";
+import type { Task } from "../api/types.js";
+import { count, duration, minute, rows, size } from "../text/amounts.js";
+import { t } from "../text/language.js";
+import { STATUS_NAMES } from "../text/names.js";
+
+const COLOURS: Readonly<Record<Task["status"], string>> = {
+  pending: "default",
+  running: "blue",
+  succeeded: "success",
+  failed: "error",
+  cancelled: "default",
+  closed: "warning",
+};
+
+export const isDryRun = ({ options }: Task): boolean => options.dryRun === true;
+
+export const rejectedIn = ({ kind, counters }: Task): number => (kind === "import" ? (counters.rejected ?? 0) : 0);
+
+export function StatusTag({ task }: { task: Task }): ReactNode {
+  if (task.status === "succeeded" && rejectedIn(task) > 0)
+    return <Tag color="warning">{t("Rows rejected", "有错误行")}</Tag>;
+  return <Tag color={COLOURS[task.status]}>{STATUS_NAMES[task.status]}</Tag>;
+}
+
+export function TaskProgress({ task }: { task: Task }): ReactNode {
+  const { done, total, secondsLeft } = task.progress;
+  const amount = total === null ? count(done) : `${count(done)} / ${count(total)}`;
+  return (
+    <div>
+      {total !== null && (
+        <Progress
+          aria-label={t("Progress", "进度")}
+          size="small"
+          status="active"
+          percent={Math.min(100, Math.floor((100 * done) / Math.max(total, 1)))}
+        />
+      )}
+      <div className="quiet small">
+        {done === 0 && total === null ? t("Starting…", "正在启动…") : amount}
+        {secondsLeft ? t(` · about ${duration(secondsLeft)} left`, ` · 约剩 ${duration(secondsLeft)}`) : ""}
+      </div>
+    </div>
+  );
+}
+
+/** One line on where a task stands. */
+export function summaryOf(task: Task): string {
+  const { kind, status, counters, progress, error, file, runAt } = task;
+  if (status === "pending") {
+    if (error) return t(`Will try again: ${error.message}`, `稍后重试：${error.message}`);
+    if (runAt && !isBusy(task)) return t(`Starts at ${minute(runAt)}`, `将于 ${minute(runAt)} 开始`);
+    return t("Waiting for its turn", "等待执行");
+  }
+  if (error && status !== "cancelled") return error.message;
+  if (kind === "import") {
+    const [good, bad] = [count(counters.imported ?? 0), count(rejectedIn(task))];
+    return isDryRun(task)
+      ? t(`${good} would be imported, ${bad} rejected`, `可导入 ${good} 行，错误 ${bad} 行`)
+      : t(`${good} imported, ${bad} rejected`, `已导入 ${good} 行，错误 ${bad} 行`);
+  }
+  if (kind === "export" && file) return `${rows(progress.done)} · ${size(file.size)}`;
+  if (progress.done === 0) return "";
+  return t(`${count(progress.done)} processed`, `已处理 ${count(progress.done)} 条`);
+}

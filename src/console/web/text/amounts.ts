@@ -1,0 +1,31 @@
+import dayjs from "dayjs";
+import { languageTag, t } from "./language.js";
+
+export const browserZone: string = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+const numbers = new Intl.NumberFormat(languageTag, { maximumFractionDigits: 1 });
+
+export const count = (value: number): string => numbers.format(value);
+
+export const rows = (value: number): string =>
+  t(`${count(value)} ${value === 1 ? "row" : "rows"}`, `${count(value)} 行`);
+
+/** Year first, which reads the same in every country. */
+export const moment = (time: string | number): string => dayjs(time).format("YYYY-MM-DD HH:mm:ss");
+
+export const minute = (time: string | number): string => dayjs(time).format("YYYY-MM-DD HH:mm");
+
+export function size(bytes: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
+  return `${count(bytes / 1024 ** power)} ${["B", "KB", "MB", "GB"][power]}`;
+}
+
+export function duration(seconds: number): string {
+  if (seconds > 0 && seconds < 1) return `${Math.ceil(seconds * 1000)} ${t("ms", "毫秒")}`;
+  if (seconds < 90) return `${count(seconds < 10 ? seconds : Math.round(seconds))} ${t("s", "秒")}`;
+  if (seconds < 5400) return `${Math.round(seconds / 60)} ${t("min", "分钟")}`;
+  if (seconds < 172_800) return `${count(seconds / 3600)} ${t("h", "小时")}`;
+  return `${count(seconds / 86_400)} ${t("days", "天")}`;
+}
+
+export const between = (start: string, end: string): string => duration((Date.parse(end) - Date.parse(start)) / 1000);

@@ -1,0 +1,25 @@
+import dayjs from "dayjs";
+import "dayjs/locale/zh-cn.js";
+import { LOCALES, type Locale, type Localized, localize } from "../../../formats/locale.js";
+
+const CHOICE = "taskport.language";
+
+/** Fixed while the page is open, so texts may be constants. */
+export const locale: Locale =
+  [localStorage.getItem(CHOICE) ?? "", ...navigator.languages]
+    .map((tag) => LOCALES.find((known) => known === tag.split("-")[0]))
+    .find(Boolean) ?? "en";
+
+/** Both wordings stand side by side where they are used, so neither can be missing. */
+export const t = (en: string, zh: string): string => (locale === "zh" ? zh : en);
+
+export const say = (text: Localized): string => localize(text, locale);
+
+export const languageTag: string = t("en", "zh-CN");
+document.documentElement.lang = languageTag;
+dayjs.locale(languageTag.toLowerCase());
+
+export function switchLanguage(): void {
+  localStorage.setItem(CHOICE, t("zh", "en"));
+  location.reload();
+}

@@ -1,0 +1,43 @@
+import type { Attempt, Column, Task } from "../api/types.js";
+import { say, t } from "./language.js";
+
+export const STATUS_NAMES: Readonly<Record<Task["status"], string>> = {
+  pending: t("Waiting", "排队中"),
+  running: t("Running", "进行中"),
+  succeeded: t("Succeeded", "已完成"),
+  failed: t("Failed", "失败"),
+  cancelled: t("Cancelled", "已取消"),
+  closed: t("Stopped at limit", "达到阈值关闭"),
+};
+
+export const KIND_NAMES: Readonly<Record<Task["kind"], string>> = {
+  export: t("Export", "导出"),
+  import: t("Import", "导入"),
+  job: t("Job", "作业"),
+  scan: t("Scan", "扫描"),
+};
+
+export const CHANNEL_NAMES: Readonly<Record<Task["notify"]["type"], string>> = {
+  none: t("Don't notify", "不通知"),
+  inbox: t("Inbox", "站内信"),
+  email: t("Email", "邮件"),
+  dingtalk: t("DingTalk", "钉钉"),
+  webhook: "Webhook",
+};
+
+export const OUTCOME_NAMES: Readonly<Record<Attempt["outcome"], string>> = {
+  ...STATUS_NAMES,
+  faulted: t("Met an error", "出错"),
+  unavailable: t("A service was down", "服务不可用"),
+  interrupted: t("Interrupted by a restart", "因重启中断"),
+  lost: t("Its worker stopped", "工作进程停止"),
+};
+
+export const yesOrNo = (value: boolean): string => (value ? t("Yes", "是") : t("No", "否"));
+
+export const optionsOf = (names: Readonly<Record<string, string>>): { value: string; label: string }[] =>
+  Object.entries(names).map(([value, label]) => ({ value, label }));
+
+export const titleOf = ({ key, title }: Column): string => say(title ?? key);
+
+export const titlesOf = (columns: readonly Column[]): string => columns.map(titleOf).join(t(", ", "、"));

@@ -1,0 +1,38 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { brotliCompress, constants, gzip } from "node:zlib";
+import react from "@vitejs/plugin-react";
+import { defineConfig, type Plugin } from "vite";
+
+/** The last two levels would take most of the build's time. */
+const BROTLI = { params: { [constants.BROTLI_PARAM_QUALITY]: 9 } };
+
+/** Both kinds, since browsers ask for brotli only over https. */
+const precompress: Plugin = {
+  name: "precompress",
+  async writeBundle({ dir = "" }, bundle): Promise<void> {
+    const paths = Object.keys(bundle).flatMap((name) => (name.startsWith("assets/") ? join(dir, name) : []));
+    await Promise.all(
+      paths.map(async (path) => {
+        const bytes = await readFile(path);
+        await writeFile(`${path}.gz`, await promisify(gzip)(bytes, { level: 9 }));
+        await writeFile(`${path}.br`, await promisify(brotliCompress)(bytes, BROTLI));
+      }),
+    );
+  },
+};
+
+export default defineConfig({
+  base: "./",
+  plugins: [react(), precompress],
+  logLevel: "warn",
+  build: {
+    outDir: "../../../dist/console",
+    emptyOutDir: true,
+    assetsInlineLimit: 0,
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 800,
+  },
+  server: { proxy: { "/api": "http://127.0.0.1:3000" } },
+});
