@@ -12,4 +12,4 @@ const run = (command) => execSync(command, { stdio: "inherit" });
 const installing = process.env.npm_lifecycle_event === "prepare";
 if (!installing && modified("node_modules/.package-lock.json") < modified("package-lock.json"))
   run("npm ci --include=dev");
-if (modified("dist/src/index.js") < Math.max(newestIn("src"), newestIn("migrations"))) run("npm run build");
+if (modified("dist/console/index.html") < Math.max(newestIn("src"), newestIn("migrations"))) run("npm run build");
