@@ -90,7 +90,7 @@ async function runImport(biz: string, path: string, flags: ImportFlags): Promise
       // An import that got part of the way keeps its copy, for a retry.
       if (task?.status === "succeeded" || !task?.counters.imported) await uploads.remove(uploadId);
     }
-    if (json) console.log(JSON.stringify((await import("../../http/task-view.js")).viewOf(task, app), null, 2));
+    if (json) console.log(JSON.stringify((await import("../../http/task-view.js")).viewOf(task), null, 2));
     else await printSummary(task);
     await printRejected(app, task);
     if (rejected !== undefined && task.counters.rejected) await saveRejected(app, task, rejected);
