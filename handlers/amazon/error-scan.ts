@@ -1,0 +1,64 @@
+import {
+  inject,
+  injectable,
+  ScanHandler,
+  type ScanPartition,
+  type ScanWindow,
+  type ScheduleDeclaration,
+  sqlOn,
+  type TaskContext,
+} from "taskport";
+import type { EntityManager } from "typeorm";
+import { type FailedListing, LISTING_REPOSITORY, type ListingRepository } from "./listing-repository.js";
+import { AMAZON_SETTINGS, type AmazonSettings } from "./settings.js";
+import { ShopHolds } from "./shop-holds.js";
+
+export const ERROR_SCAN = {
+  type: 10,
+  name: "amazon-error-scan",
+  title: { en: "Amazon listing errors", zh: "亚马逊刊登错误" },
+} as const;
+
+const PAGE_SIZE = 2000;
+
+/** The safety net: it finds the listing errors that no report told of. */
+@injectable()
+export class AmazonErrorScan extends ScanHandler {
+  readonly biz = ERROR_SCAN;
+  readonly source: string | undefined;
+  readonly schedules: readonly ScheduleDeclaration[];
+  readonly windowMinutes: number;
+  readonly settleMinutes: number;
+
+  constructor(
+    @inject(AMAZON_SETTINGS) private readonly settings: AmazonSettings,
+    @inject(LISTING_REPOSITORY) private readonly listings: ListingRepository,
+    @inject(ShopHolds) private readonly holds: ShopHolds,
+  ) {
+    super();
+    this.source = listings.source;
+    this.schedules = [{ cron: settings.cron }];
+    this.windowMinutes = settings.windowMinutes;
+    this.settleMinutes = settings.settleMinutes;
+  }
+
+  async partitions(ctx: TaskContext): Promise<ScanPartition[]> {
+    const types = [...this.settings.errorTypes.keys()];
+    return (await this.listings.merchants(ctx.sql)).flatMap((merchantId) =>
+      types.map((type) => ({ merchantId, type })),
+    );
+  }
+
+  async scan({ merchantId, type, start, end }: ScanWindow, tx: EntityManager, ctx: TaskContext): Promise<void> {
+    let page: readonly FailedListing[] = [];
+    do {
+      const after = page.at(-1)?.id;
+      page = await this.listings.failedListings(ctx.sql, { merchantId, start, end, after, limit: PAGE_SIZE });
+      // In one order, so that a merchant's partitions seldom deadlock on its shops.
+      for (const shopId of [...new Set(page.map((listing) => listing.shopId))].sort()) {
+        const listings = page.filter((listing) => listing.shopId === shopId);
+        await this.holds.takeListings(sqlOn(tx), { merchantId, shopId: String(shopId) }, type, listings);
+      }
+    } while (page.length >= PAGE_SIZE);
+  }
+}

@@ -1,0 +1,28 @@
+import { defineBusiness } from "taskport";
+import { LISTING_REPOSITORY } from "./listing-repository.js";
+import { migrations } from "./migrations.js";
+import { routes } from "./routes.js";
+import { SampleRepository } from "./sample-repository.js";
+import { demo, seed } from "./seed.js";
+import { AMAZON_SETTINGS, amazonSettings } from "./settings.js";
+import { ShopHolds } from "./shop-holds.js";
+
+export { AmazonErrorScan } from "./error-scan.js";
+
+const RESET_CHECK_MS = 30_000;
+
+export const amazon = defineBusiness({
+  migrations,
+  routes,
+  seed,
+  demo,
+  setup(context) {
+    const { container, chores } = context;
+    container.register(AMAZON_SETTINGS, { useValue: amazonSettings(context) });
+    // A team's own repository wins whichever folder loads first, since the last registration counts.
+    if (!container.isRegistered(LISTING_REPOSITORY, true))
+      container.register(LISTING_REPOSITORY, { useClass: SampleRepository });
+    const holds = container.resolve(ShopHolds);
+    chores.add("amazon-reset", RESET_CHECK_MS, () => holds.closeOvertaken());
+  },
+});
