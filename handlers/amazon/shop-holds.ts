@@ -125,7 +125,7 @@ export class ShopHolds {
       .flatMap((type) => current.find((error) => error.type === type) ?? [])
       .map(({ type, code, sku = null, time = now }) => ({
         ...{ merchant_id: merchantId, shop_id: shopId, error_type: type, error_code: code, sku, found_by: by },
-        ...{ error_time: time < now ? time : now, is_open: 1, open_time: now },
+        ...{ error_time: new Date(Math.min(time.getTime(), now.getTime())), is_open: 1, open_time: now },
       }));
     await insertRows(sql, "amazon_shop_error_tasks", rows);
     return selectErrorTasks(sql, fragment`WHERE ${isShop(shop)} AND error_type IN (${types}) AND is_open = 1`);

@@ -4,14 +4,13 @@ import type { Database } from "../database/database.js";
 import type { Sql } from "../database/sql.js";
 import { AbstractTaskHandler } from "../dispatch/abstract-task-handler.js";
 import { TaskContext } from "../dispatch/task-context.js";
-import type { Submission, TaskPlan } from "../dispatch/task-handler.js";
+import type { ScheduleDeclaration, Submission, TaskPlan } from "../dispatch/task-handler.js";
 import type { TaskRun } from "../dispatch/task-run.js";
 import type { Outcome } from "../tasks/outcome.js";
 import { TimeZone } from "../time/time-zone.js";
 import { syncPartitions } from "./partitions.js";
 import { checkReplay, replayRange, stretchesToReplay } from "./replay.js";
 import { ScanRun, type Stretch } from "./scan-run.js";
-import type { ScheduleDeclaration } from "./schedules/definition.js";
 import {
   dueUntil,
   firstPosition,
@@ -53,7 +52,7 @@ class JoinedContext extends TaskContext<ScanParams> {
 export abstract class ScanHandler extends AbstractTaskHandler<ScanParams> {
   readonly kind = "scan";
   override readonly params: z.ZodType<ScanParams> = scanParams;
-  readonly schedules: readonly ScheduleDeclaration[] = [{ cron: "*/30 * * * *" }];
+  override readonly schedules: readonly ScheduleDeclaration[] = [{ cron: "*/30 * * * *" }];
   readonly windowMinutes: number = 60;
   /** How long after its end a window waits for late commits. */
   readonly settleMinutes: number = 5;

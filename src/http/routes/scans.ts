@@ -37,7 +37,7 @@ const timelineQuery = z.strictObject({
   offset: z.coerce.number().int().min(0).default(0),
 });
 
-export function scanRoutes(api: Api, app: App, root: string): void {
+export function scanRoutes(api: Api, app: App): void {
   const config = ADMINS;
   const scanNamed = (biz: string): ScanHandler => {
     const handler = app.handlers.find(biz);
@@ -137,7 +137,7 @@ export function scanRoutes(api: Api, app: App, root: string): void {
     },
     async ({ params, body, principal }, reply) => {
       const task = await app.submit(principal, { biz: scanNamed(params.biz).biz.name, params: { replay: body } });
-      return reply.code(202).send(viewOf(task, app, root));
+      return reply.code(202).send(viewOf(task));
     },
   );
 }

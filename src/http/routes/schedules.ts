@@ -43,7 +43,7 @@ function scheduleView(schedule: Schedule): ScheduleView {
   };
 }
 
-export function scheduleRoutes(api: Api, app: App, root: string): void {
+export function scheduleRoutes(api: Api, app: App): void {
   const { schedules } = app;
   const config = ADMINS;
   const one = { tags, params: z.object({ name: z.string().max(100) }) };
@@ -91,8 +91,8 @@ export function scheduleRoutes(api: Api, app: App, root: string): void {
     "/schedules/:name/trigger",
     { config, schema: { ...one, summary: "Make a schedule's task now", response: { 202: taskSchema } } },
     async ({ params, principal }, reply) =>
-      reply.code(202).send(viewOf(await schedules.trigger(params.name, principal), app, root)),
+      reply.code(202).send(viewOf(await schedules.trigger(params.name, principal))),
   );
 
-  scanRoutes(api, app, root);
+  scanRoutes(api, app);
 }

@@ -34,8 +34,6 @@ const declaration = z.strictObject({
 
 export const scheduleDefinition = declaration.extend({ name: scheduleName, biz: z.string().max(64) });
 
-/** An item of a handler's `schedules`. Its name defaults to the biz type's. */
-export type ScheduleDeclaration = z.input<typeof declaration>;
 export type ScheduleDefinition = z.output<typeof scheduleDefinition>;
 
 /** The schedules in the handlers' code, by name. */
@@ -43,7 +41,7 @@ export function declaredSchedules(handlers: readonly TaskHandler[]): Map<string,
   const declared = new Map<string, ScheduleDefinition>();
   for (const handler of handlers) {
     const wrong = (message: string): StartupError => new StartupError(`${handler.constructor.name}: ${message}`);
-    const parsed = z.array(declaration).safeParse(("schedules" in handler && handler.schedules) || []);
+    const parsed = z.array(declaration).safeParse(handler.schedules);
     if (!parsed.success) throw wrong(Refusal.invalid(problemsOf(parsed.error, ["schedules"])).message);
     for (const { name = handler.biz.name, ...schedule } of parsed.data) {
       if (declared.has(name)) throw wrong(`two schedules are named "${name}": give each a name of its own`);
