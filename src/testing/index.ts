@@ -3,5 +3,5 @@
 export { admin, merchantUser } from "./principals.js";
 export { type StartOptions, startTaskport } from "./start.js";
 export { TestClock } from "./test-clock.js";
-export type { CallOptions, Exported, Reply, TestTaskport } from "./test-taskport.js";
+export type { CallOptions, Exported, Imported, Reply, TestTaskport } from "./test-taskport.js";
 export type { RunOptions } from "./test-worker.js";

@@ -1,8 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import Fastify, { type FastifyInstance } from "fastify";
-import Papa from "papaparse";
 import type { App } from "../app.js";
-import type { Principal } from "../auth/principal.js";
 import { fragment } from "../database/fragment.js";
 import type { Sql } from "../database/sql.js";
 import { TaskContext } from "../dispatch/task-context.js";
@@ -10,23 +8,31 @@ import type { TaskRequest } from "../dispatch/task-request.js";
 import { TaskRun } from "../dispatch/task-run.js";
 import { ExportHandler } from "../export/export-handler.js";
 import { exportOptions } from "../export/export-request.js";
-import { unescapeFormula } from "../formats/csv/formula-escape.js";
 import { taskportPlugin } from "../http/mount.js";
+import { type RejectedPage, rejectedPage } from "../import/rejected-view.js";
 import { attemptsOf } from "../tasks/attempts.js";
 import { PENDING } from "../tasks/states.js";
 import type { Task } from "../tasks/task.js";
 import { ID, selectTasks } from "../tasks/task-table.js";
 import { checkPaging } from "./check-paging.js";
+import { csvOfRows, rowsOfCsv } from "./csv.js";
 import { admin } from "./principals.js";
 import type { TestClock } from "./test-clock.js";
 import { type RunOptions, TestWorker } from "./test-worker.js";
 
 const TOKEN_SECONDS = 3600;
+const REJECTED_AT_ONCE = 1000;
 
 export interface Exported {
   readonly task: Task;
   /** Each cell's text as a csv shows it, by its column's key. */
   readonly rows: Record<string, string>[];
+}
+
+export interface Imported {
+  readonly task: Task;
+  /** As `GET /api/tasks/{taskNo}/errors` gives them. */
+  readonly rejected: RejectedPage["items"];
 }
 
 export interface CallOptions extends Pick<RunOptions, "as"> {
@@ -68,11 +74,15 @@ export class TestTaskport {
     return this.worker.runToEnd(await this.app.submit(options.as ?? admin, request), options);
   }
 
-  /** Runs every task that is due, and those that they submit, each to its end. Gives them in the order they ran. */
+  /**
+   * Does what a running service would by the clock's time: schedules tick, due tasks and those that they submit run to
+   * their ends, and notifications go out. Gives the tasks in the order they ran.
+   */
   async runDue(): Promise<Task[]> {
     const ended: Task[] = [];
     const local = this.app.handlers.all.filter(({ remote }) => !remote).map(({ biz }) => biz.type);
     for (;;) {
+      await this.app.chores.runOnce();
       const pending = await selectTasks(this.sql, fragment`WHERE task_status = ${PENDING} ORDER BY ${ID}`);
       const due = pending.filter(({ bizType, runAt }) => local.includes(bizType) && (runAt ?? 0) <= this.clock.now());
       if (due.length === 0) return ended;
@@ -84,11 +94,37 @@ export class TestTaskport {
   async export(request: TaskRequest, options?: RunOptions): Promise<Exported> {
     const task = await this.run({ ...request, fileType: "csv" }, options);
     const keys = exportOptions.parse(task.options).columns ?? this.exportOf(task).columns.map(({ key }) => key);
-    const lines = Papa.parse<string[]>((await this.file(task)).toString(), { delimiter: ",", newline: "\r\n" }).data;
-    const rows = lines
-      .slice(1, -1)
-      .map((cells) => Object.fromEntries(keys.map((key, at) => [key, unescapeFormula(cells[at] ?? "")])));
-    return { task, rows };
+    return { task, rows: rowsOfCsv(await this.file(task), keys) };
+  }
+
+  /**
+   * Uploads a file and imports it. Throws, with the cause, if the import fails; a rejected row is no failure.
+   *
+   * @param file Rows by column key, a csv's text, or the bytes of an xlsx or csv file.
+   */
+  async import(
+    request: TaskRequest,
+    file: readonly object[] | string | Uint8Array,
+    options: RunOptions = {},
+  ): Promise<Imported> {
+    const task = await this.run({ ...request, uploadId: await this.upload(file, options) }, options);
+    if (task.status !== "succeeded") throw await this.failureOf(task);
+    const rejected: Imported["rejected"] = [];
+    for (let cursor: string | null | undefined; cursor !== null; ) {
+      const { items, next } = await rejectedPage(this.sql, task, REJECTED_AT_ONCE, cursor);
+      rejected.push(...items);
+      cursor = next;
+    }
+    return { task, rejected };
+  }
+
+  /** Gives the `uploadId` for a request. */
+  async upload(
+    file: readonly object[] | string | Uint8Array,
+    { as = admin }: Pick<RunOptions, "as"> = {},
+  ): Promise<string> {
+    const bytes = file instanceof Uint8Array ? file : Buffer.from(typeof file === "string" ? file : csvOfRows(file));
+    return (await this.app.imports.uploads.add(as, "upload", [bytes])).uploadId;
   }
 
   /** Throws, with what went wrong, if an export loses or repeats a row at any page size. Gives the number of rows. */
@@ -117,7 +153,7 @@ export class TestTaskport {
       this.server = Fastify();
       this.server.register(taskportPlugin, { app: this.app });
     }
-    const authorization = await this.bearer(as);
+    const authorization = `Bearer ${await this.app.tokens.sign(as, TOKEN_SECONDS)}`;
     const reply = await this.server.inject({ method, url, body, headers: { authorization, ...headers } });
     const isJson = /json/.test(String(reply.headers["content-type"])) && reply.body !== "";
     return { status: reply.statusCode, headers: reply.headers, body: isJson ? reply.json() : (reply.body as Body) };
@@ -130,10 +166,6 @@ export class TestTaskport {
     await this.removeData();
   }
 
-  private async bearer(principal: Principal): Promise<string> {
-    return `Bearer ${await this.app.tokens.sign(principal, TOKEN_SECONDS)}`;
-  }
-
   private exportOf({ bizType, bizName }: Task): ExportHandler {
     const handler = this.app.handlers.find(bizType);
     if (handler instanceof ExportHandler) return handler;
@@ -142,8 +174,6 @@ export class TestTaskport {
 
   private async failureOf(task: Task): Promise<Error> {
     const detail = (await attemptsOf(this.sql, task)).at(-1)?.detail;
-    return new Error(
-      `${task.bizName} has no file (${task.status}): ${detail ?? task.error?.message ?? "it made none"}`,
-    );
+    return new Error(`${task.bizName} ended as ${task.status}: ${detail ?? task.error?.message ?? "it has no file"}`);
   }
 }

@@ -1,4 +1,4 @@
-import { ExportHandler, keysetPage, numberedPage, TaskError, z } from "taskport";
+import { ExportHandler, ImportHandler, keysetPage, numberedPage, TaskError, z } from "taskport";
 import { merchantUser, startTaskport } from "taskport/testing";
 import { describe, expect, it, onTestFinished } from "vitest";
 import * as orders from "../../handlers/orders/index.js";
@@ -49,7 +49,7 @@ describe("starting", () => {
       page = (ctx, page) => keysetPage(ctx.sql`SELECT * FROM pets`, page, { id: "ASC" });
     }
     const taskport = await start(Pets);
-    await expect(taskport.export({ biz: "pets" })).rejects.toThrow(/pets has no file \(failed\).*no such table: pets/);
+    await expect(taskport.export({ biz: "pets" })).rejects.toThrow(/pets ended as failed.*no such table: pets/);
     await taskport.sql`CREATE TABLE pets (id INT, name TEXT)`.run();
     await taskport.sql`INSERT INTO pets VALUES (1, '=Rex'), (2, NULL), (3, ${"two\r\nlines"})`.run();
     expect((await taskport.export({ biz: "pets" })).rows).toEqual([
@@ -107,6 +107,41 @@ describe("running", () => {
     await expect(taskport.run({ biz: "things" }, { interruptAfter: 50 })).rejects.toThrow(
       /after 50 rows, but it succeeded at 20/,
     );
+  });
+});
+
+describe("importing", () => {
+  async function startImport() {
+    const batches = [];
+    class Notes extends ImportHandler {
+      biz = { type: 100, name: "notes" };
+      columns = [
+        { key: "id", type: "integer", required: true },
+        { key: "text", type: "text" },
+      ];
+      save = async (rows) => void batches.push(rows);
+    }
+    return { taskport: await start(Notes), batches };
+  }
+
+  it("gives the handler rows as they were written, and resumes with the row after the interruption", async () => {
+    const { taskport, batches } = await startImport();
+    const rows = [{ id: 1 }, { id: 2, text: "'=A1" }, { id: 3, text: '订单, "a"' }, { id: 4, text: "=A1" }];
+    const whileInterrupted = () => expect(batches.flat()).toHaveLength(2);
+    await taskport.import({ biz: "notes" }, rows, { interruptAfter: 2, whileInterrupted });
+    expect(batches.flat()).toEqual(rows.map((row) => ({ text: null, ...row })));
+  });
+
+  it("gives every rejected row of a csv's text", async () => {
+    const { taskport } = await startImport();
+    const { rejected } = await taskport.import({ biz: "notes" }, `id,text\n1,good\n${"x,bad\n".repeat(1500)}`);
+    expect(rejected).toHaveLength(1500);
+    expect(rejected.at(-1)).toMatchObject({ row: 1502, column: "id", cells: ["x", "bad"] });
+  });
+
+  it("throws the cause when the whole file is refused", async () => {
+    const { taskport } = await startImport();
+    await expect(taskport.import({ biz: "notes" }, [{ text: "no id" }])).rejects.toThrow(/notes ended as failed.*id/);
   });
 });
 

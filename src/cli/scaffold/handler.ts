@@ -5,7 +5,7 @@ import { PACKAGE_ROOT } from "../../package-info.js";
 import type { TaskKind } from "../../tasks/states.js";
 
 /** Short enough that the sample table's name fits MySQL's 64 characters. */
-const NAME = /^[a-z][a-z0-9_-]{0,49}$/i;
+const NAME = /^[a-z][a-z0-9_-]{0,47}$/i;
 /** The templates' own biz type. The samples keep to numbers below it. */
 const FIRST_BIZ_TYPE = 1001;
 const SOURCE_FILE = /\.[cm]?[jt]s$/;
@@ -21,7 +21,7 @@ export async function writeHandler(
   roots: readonly string[],
 ): Promise<{ folder: string; files: string[] }> {
   if (!NAME.test(name))
-    throw new Error("The name must start with a letter, and have up to 50 letters, digits, - and _");
+    throw new Error("The name must start with a letter, and have up to 48 letters, digits, - and _");
   const words = name.toLowerCase().split(/[-_]+/).filter(Boolean);
   const wordsWithKind = words.at(-1) === kind ? words : [...words, kind];
   const stem = wordsWithKind.join("-");

@@ -1,0 +1,78 @@
+# One API and any number of workers, on MySQL and an S3 store. docs/deployment.md says how to start it.
+name: taskport
+
+x-taskport: &taskport
+  build: .
+  init: true
+  restart: unless-stopped
+  # Running tasks get 8 seconds to save their checkpoints.
+  stop_grace_period: 20s
+  volumes:
+    - ${HANDLERS:-./handlers}:/app/handlers:ro
+  environment:
+    TASKPORT_DATABASE_URL: mysql://taskport:${MYSQL_PASSWORD:?set it in .env}@mysql:3306/taskport
+    TASKPORT_STORAGE_URL: s3://taskport/files
+    TASKPORT_S3_ENDPOINT: http://s3:9000
+    TASKPORT_S3_PATH_STYLE: "true"
+    TASKPORT_S3_ACCESS_KEY_ID: taskport
+    TASKPORT_S3_SECRET_ACCESS_KEY: ${S3_SECRET:?set it in .env}
+    TASKPORT_JWT_SECRET: ${JWT_SECRET:?set it in .env}
+    TASKPORT_PUBLIC_URL: ${PUBLIC_URL:-http://localhost:3000}
+    TASKPORT_SMTP_URL: smtp://mail:1025
+    TASKPORT_MAIL_FROM: Taskport <taskport@example.com>
+  depends_on:
+    mysql: { condition: service_healthy }
+    s3: { condition: service_healthy }
+    mail: { condition: service_started }
+
+services:
+  api:
+    <<: *taskport
+    command: [serve, --role, api]
+    ports: ["127.0.0.1:3000:3000"]
+
+  worker:
+    <<: *taskport
+    command: [serve, --role, worker]
+    deploy: { replicas: 2 }
+
+  mysql:
+    image: mysql:8.4
+    restart: unless-stopped
+    environment:
+      MYSQL_DATABASE: taskport
+      MYSQL_USER: taskport
+      MYSQL_PASSWORD: ${MYSQL_PASSWORD:?set it in .env}
+      MYSQL_RANDOM_ROOT_PASSWORD: "yes"
+    volumes: ["mysql:/var/lib/mysql"]
+    healthcheck:
+      # Over TCP, since the server that sets up a new data folder listens only on a socket.
+      test: [CMD, mysqladmin, ping, --host=127.0.0.1, --silent]
+      interval: 5s
+      start_period: 120s
+
+  s3:
+    image: ${S3_IMAGE:-quay.io/minio/minio:RELEASE.2025-01-20T14-49-07Z}
+    restart: unless-stopped
+    # A folder at the top of MinIO's disk is a bucket.
+    entrypoint: [sh, -c, "mkdir -p /data/taskport && exec minio server /data --address :9000"]
+    environment:
+      MINIO_ROOT_USER: taskport
+      MINIO_ROOT_PASSWORD: ${S3_SECRET:?set it in .env}
+      MINIO_BROWSER: "off"
+      MINIO_UPDATE: "off"
+    volumes: ["s3:/data"]
+    healthcheck:
+      test: [CMD, mc, ready, local]
+      interval: 5s
+      start_period: 60s
+
+  # Catches all mail, and shows it at http://localhost:8025.
+  mail:
+    image: axllent/mailpit:v1.30
+    restart: unless-stopped
+    ports: ["127.0.0.1:8025:8025"]
+
+volumes:
+  mysql:
+  s3:

@@ -1,0 +1,137 @@
+// No Docker engine is needed: the services of docker-compose.yml run as processes, with the file's own settings.
+import { execFileSync, spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { devNull } from "node:os";
+import { join } from "node:path";
+import { createConnection } from "mysql2/promise";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { Tokens } from "../../src/auth/tokens.js";
+import { CHECKOUT, CLI, taskport } from "../support/cli.js";
+import { lacks, program } from "../support/needs.js";
+import { freePort, ServerProcess } from "../support/server-process.js";
+import { startMailpit, startMysql } from "../support/servers.js";
+import { clientOf, eventually, user } from "../support/service.js";
+
+const SECRETS = Object.fromEntries(
+  ["MYSQL_PASSWORD", "S3_SECRET", "JWT_SECRET"].map((name) => [name, randomBytes(32).toString("hex")]),
+);
+const HEALTH_CHECK = JSON.parse(
+  /HEALTHCHECK.*\\\n *CMD (.*)/.exec(readFileSync(join(CHECKOUT, "Dockerfile"), "utf8"))[1],
+);
+
+const config = (env) =>
+  execFileSync(program("docker-compose"), ["--env-file", devNull, "config", "--format", "json"], {
+    cwd: CHECKOUT,
+    env,
+    stdio: "pipe",
+  }).toString();
+
+async function untilTestEnds(starting) {
+  const server = await starting;
+  onTestFinished(() => server.remove());
+  return server;
+}
+
+const answers = async (url) => expect((await fetch(url, { method: "HEAD" })).status).toBe(200);
+
+async function mysqlOf({ environment: { MYSQL_DATABASE, MYSQL_USER, MYSQL_PASSWORD } }) {
+  const server = await untilTestEnds(startMysql());
+  const root = await createConnection(server.url);
+  await root.query("CREATE DATABASE ??", [MYSQL_DATABASE]);
+  await root.query("CREATE USER ? IDENTIFIED BY ?", [MYSQL_USER, MYSQL_PASSWORD]);
+  await root.query("GRANT ALL ON ??.* TO ?", [MYSQL_DATABASE, MYSQL_USER]);
+  await root.end();
+  return server;
+}
+
+async function s3Of({ entrypoint: [command, ...args], environment }) {
+  const address = `127.0.0.1:${await freePort()}`;
+  return untilTestEnds(
+    ServerProcess.launch(async (folder) => ({
+      url: `http://${address}`,
+      command,
+      args: args.map((arg) => arg.replaceAll("/data", `${folder}/data`).replace(":9000", address)),
+      env: { ...environment, HOME: folder },
+      probe: () => answers(`http://${address}/minio/health/cluster`),
+    })),
+  );
+}
+
+/** Each node has a data folder of its own, as each container has. */
+function nodeOf({ command }, env, port) {
+  const url = `http://127.0.0.1:${port}`;
+  return untilTestEnds(
+    ServerProcess.launch(async (folder) => ({
+      url,
+      command: process.execPath,
+      args: [CLI, ...command],
+      env: { ...env, TASKPORT_PORT: String(port), TASKPORT_DATA_DIR: folder },
+      probe: () => answers(`${url}/healthz`),
+    })),
+  );
+}
+
+const healthOf = ({ url }) =>
+  spawnSync(process.execPath, HEALTH_CHECK.slice(1), { env: { TASKPORT_PORT: new URL(url).port } }).status;
+
+describe.skipIf(lacks("docker-compose"))("docker-compose.yml", () => {
+  it.each(Object.keys(SECRETS))("doesn't start without %s", (name) => {
+    expect(() => config({ ...SECRETS, [name]: "" })).toThrow(name);
+  });
+
+  it("publishes ports on loopback only, and none of a worker's", () => {
+    const { services } = JSON.parse(config(SECRETS));
+    const published = Object.entries(services).flatMap(([name, { ports = [] }]) =>
+      ports.map(({ host_ip }) => `${name} ${host_ip}`),
+    );
+    expect(published).toEqual(["api 127.0.0.1", "mail 127.0.0.1"]);
+  });
+
+  it.skipIf(lacks("mysqld", "minio", "mailpit"))(
+    "has a worker export, and mail a link that the API serves",
+    { timeout: 180_000 },
+    async () => {
+      const apiPort = await freePort();
+      const { services } = JSON.parse(config({ ...SECRETS, PUBLIC_URL: `http://127.0.0.1:${apiPort}` }));
+      const [mysql, s3, mail] = await Promise.all([
+        mysqlOf(services.mysql),
+        s3Of(services.s3),
+        untilTestEnds(startMailpit()),
+      ]);
+      const addresses = { "mysql:3306": mysql, "s3:9000": s3, "mail:1025": mail };
+      const onLoopback = (value) =>
+        value.replace(/\w+:\d+(?=\/|$)/, (name) => (addresses[name] ? new URL(addresses[name].url).host : name));
+      const envOf = ({ environment, volumes }) => {
+        const env = Object.fromEntries(Object.entries(environment).map(([name, value]) => [name, onLoopback(value)]));
+        const hosts = Object.values(env).flatMap((value) =>
+          /^(mysql|http|smtp):/.test(value) ? new URL(value).hostname : [],
+        );
+        expect(new Set(hosts)).toEqual(new Set(["127.0.0.1"]));
+        return { ...env, TASKPORT_HANDLERS: volumes.find(({ target }) => target === "/app/handlers").source };
+      };
+
+      const [api, ...workers] = await Promise.all([
+        nodeOf(services.api, envOf(services.api), apiPort),
+        ...Array.from({ length: services.worker.deploy.replicas }, async () =>
+          nodeOf(services.worker, envOf(services.worker), await freePort()),
+        ),
+      ]);
+      expect([api, ...workers].map(healthOf)).toEqual([0, 0, 0]);
+      expect(await taskport(envOf(services.api), ["seed", "--orders", "500"])).toMatchObject({ code: 0 });
+
+      const tokens = new Tokens(SECRETS.JWT_SECRET, {}, { now: () => new Date() });
+      const ann = clientOf({ tokens }, api.url, user("ann", "m1", { email: "ann@example.com" }));
+      const task = await ann.run({ biz: "order-export", fileType: "csv", notify: "email" });
+      expect(task.progress.done).toBeGreaterThan(0);
+      const link = await eventually(async () => {
+        const { Text } = await (await fetch(`${mail.apiUrl}/message/latest`)).json();
+        return /http:\S+signature\S+/.exec(Text)[0];
+      });
+      expect(Buffer.from(await (await fetch(link)).arrayBuffer())).toEqual(await ann.download(task));
+
+      await mysql.stop("SIGKILL");
+      await eventually(() => expect(healthOf(workers[0])).toBe(1));
+    },
+  );
+});
