@@ -10,7 +10,8 @@ x-taskport: &taskport
   volumes:
     - ${HANDLERS:-./handlers}:/app/handlers:ro
   environment:
-    TASKPORT_DATABASE_URL: mysql://taskport:${MYSQL_PASSWORD:?set it in .env}@mysql:3306/taskport
+    # With no TLS, the password is encrypted with a key that MySQL sends. That suits only a private network such as this.
+    TASKPORT_DATABASE_URL: mysql://taskport:${MYSQL_PASSWORD:?set it in .env}@mysql:3306/taskport?allowPublicKeyRetrieval=true
     TASKPORT_STORAGE_URL: s3://taskport/files
     TASKPORT_S3_ENDPOINT: http://s3:9000
     TASKPORT_S3_PATH_STYLE: "true"
