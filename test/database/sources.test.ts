@@ -107,6 +107,18 @@ describe.each(DATABASES.filter(({ name }) => name !== "sqlite"))("a source on $n
     await expect(startService((await createSource(settings)).options)).rejects.toThrow(message);
   });
 
+  it("is read by an account with a password that may only SELECT", async () => {
+    const { erp, options } = await createSource();
+    const url = new URL(options.env.TASKPORT_SOURCE_ERP_URL);
+    const name = url.pathname.slice(1);
+    await erp.query("CREATE USER ?@'127.0.0.1' IDENTIFIED BY 'p@ss/w:rd'", [name]);
+    onTestFinished(() => erp.query("DROP USER ?@'127.0.0.1'", [name]).then(() => {}));
+    await erp.query("GRANT SELECT ON ??.* TO ?@'127.0.0.1'", [name, name]);
+    const TASKPORT_SOURCE_ERP_URL = `mysql://${name}:${encodeURIComponent("p@ss/w:rd")}@${url.host}/${name}`;
+    const service = await serviceForTest({ ...options, env: { ...options.env, TASKPORT_SOURCE_ERP_URL } });
+    expect(await service.as(ADMIN).exportCsv({ biz: "sales-sql" })).toHaveLength(3);
+  });
+
   it("loses only the total to a count that times out, and the task to a page that does", async () => {
     const admin = (
       await serviceForTest((await createSource({ TASKPORT_SOURCE_ERP_STATEMENT_SECONDS: "0.2" })).options)

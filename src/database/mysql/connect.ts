@@ -1,4 +1,10 @@
-import mysql, { type Pool, type PoolConnection, type PoolOptions } from "mysql2";
+import mysql, {
+  type ConnectionOptions,
+  type Pool,
+  type PoolConnection,
+  type PoolOptions,
+  type QueryError,
+} from "mysql2";
 import { DataSource, type EntityManager, type QueryRunner } from "typeorm";
 import type { MysqlDriver } from "typeorm/driver/mysql/MysqlDriver.js";
 import { StartupError } from "../../errors.js";
@@ -7,6 +13,8 @@ import type { Connection, Entity } from "../database.js";
 import { mysqlDialect } from "./dialect.js";
 import { MysqlRunner } from "./runner.js";
 import { keepSessions, type SessionOptions } from "./session.js";
+
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 export interface MysqlOptions extends SessionOptions {
   readonly url: string;
@@ -30,7 +38,7 @@ export async function connectMysql(options: MysqlOptions): Promise<Connection> {
   const driver = dataSource.driver as MysqlDriver;
   const kill = (connection: PoolConnection): void => killConnection(url, connection);
   driver.createQueryRunner = (): MysqlRunner => new MysqlRunner(driver, { zone, kill });
-  await dataSource.initialize();
+  await dataSource.initialize().catch(explainSignIn);
   try {
     await checkTimestamps(dataSource, options);
     const [{ version }] = await dataSource.query("SELECT VERSION() AS version");
@@ -42,9 +50,21 @@ export async function connectMysql(options: MysqlOptions): Promise<Connection> {
   }
 }
 
+/** Without TLS, MySQL 8 takes a password only under the server's key. On loopback nobody can slip in another key. */
+function signIn(url: string): ConnectionOptions {
+  return { uri: url, allowPublicKeyRetrieval: LOOPBACK.test(new URL(url).hostname) || undefined };
+}
+
+function explainSignIn(error: unknown): never {
+  if ((error as QueryError).code !== "PUBLIC_KEY_RETRIEVAL_NOT_ALLOWED") throw error;
+  throw new StartupError(
+    'MySQL takes this password only over TLS or under its key: end the URL in ?ssl={}, in ?ssl={"rejectUnauthorized":false} for a self-signed certificate, or on a network that you trust in ?allowPublicKeyRetrieval=true',
+  );
+}
+
 function poolOptions({ url, poolSize }: MysqlOptions): PoolOptions {
   return {
-    uri: url,
+    ...signIn(url),
     connectionLimit: poolSize,
     // Text keeps the microseconds that a cursor needs, and leaves the zone to us.
     dateStrings: true,
@@ -65,7 +85,7 @@ function managerUntil(dataSource: DataSource, signal: AbortSignal): EntityManage
 
 /** Through a connection of its own, since the pool may be full of slow queries. The time limit covers a failure here. */
 function killConnection(url: string, victim: PoolConnection): void {
-  const killer = mysql.createConnection(url).on("error", () => killer.destroy());
+  const killer = mysql.createConnection(signIn(url)).on("error", () => killer.destroy());
   killer.query("KILL CONNECTION ?", [victim.threadId], () => killer.end());
 }
 
