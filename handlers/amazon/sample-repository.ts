@@ -1,4 +1,4 @@
-import { fromStoredTime, type Sql, TaskError } from "taskport";
+import { fromStoredTime, Refusal, type Sql, TaskError } from "taskport";
 import type { FailedListing, Listing, ListingPage, ListingRepository, Shop } from "./listing-repository.js";
 
 interface ListingRow {
@@ -41,6 +41,7 @@ export class SampleRepository implements ListingRepository {
   }
 
   async listingsToSubmit(sql: Sql, page: ListingPage & { exceptShops: readonly string[] }): Promise<Listing[]> {
+    if (!/^\d+$/.test(page.after ?? "0")) throw Refusal.field("cursor", "must be the `next` of the page before");
     const rows = await sql<ListingRow>`
       SELECT id, merchant_id, shop_id, sku FROM amazon_listings
       WHERE merchant_id = ${page.merchantId} AND status = 'pending' AND id > ${page.after ?? 0}

@@ -69,7 +69,7 @@ export abstract class ScanHandler extends AbstractTaskHandler<ScanParams> {
   }
 
   /** Reads through `ctx`, and writes through `tx`, which commits with the window's success record or not at all. */
-  abstract scan(window: ScanWindow, tx: EntityManager, ctx: TaskContext): Promise<void>;
+  abstract scan(window: ScanWindow, tx: EntityManager, ctx: TaskContext): Promise<unknown>;
 
   get timing(): ScanTiming {
     return {

@@ -25,7 +25,7 @@ export interface ScanWork {
   readonly replay: boolean;
   readonly parallelism: number;
   readonly batchSize: number;
-  scan(partition: Partition, span: Span, sql: Sql): Promise<void>;
+  scan(partition: Partition, span: Span, sql: Sql): Promise<unknown>;
 }
 
 /** What one transaction did: the windows that succeeded, and then perhaps one that failed. */
@@ -64,7 +64,10 @@ export class ScanRun {
   async finish(): Promise<Outcome> {
     this.run.report(this.windows, this.windows + this.left);
     const lanes = await Promise.allSettled(Array.from({ length: this.work.parallelism }, () => this.takeTurns()));
-    for (const lane of lanes) if (lane.status === "rejected") throw lane.reason;
+    const stopped = lanes.find((lane) => lane.status === "rejected");
+    // Batches that commit side by side each leave the other out of the counters.
+    if (stopped && this.run.stopReason === "shutdown") await this.run.save({ counters: this.counters() });
+    if (stopped) throw stopped.reason;
     const done = { counters: this.counters(), progress: { ...this.run.progress, rate: null } };
     const [first] = this.failures;
     if (!first) return { type: "succeeded", ...done };
