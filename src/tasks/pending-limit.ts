@@ -1,3 +1,4 @@
+import type { QueryRunner } from "typeorm";
 import type { Sql } from "../database/sql.js";
 import { Refusal } from "../errors.js";
 import { PENDING } from "./states.js";
@@ -6,34 +7,63 @@ import { TASKS } from "./task-table.js";
 const TRUSTED_MS = 5000;
 const REMEMBERED_MERCHANTS = 10_000;
 
+interface Queued {
+  pending: number;
+  countedAt: number;
+  /** All the places that this process has given, and those of them whose transactions may still be open. */
+  given: number;
+  readonly uncommitted: Map<QueryRunner | undefined, number>;
+}
+
 /**
  * Keeps one merchant from filling the queue. Counting 100,000 tasks for every submit would be slow, so a count is
  * trusted for some seconds while it leaves room. Several API processes can together go a little past the limit.
  */
 export class PendingLimit {
-  private readonly counts = new Map<string, { pending: number; readonly countedAt: number }>();
+  private readonly merchants = new Map<string, Queued>();
 
   constructor(private readonly limit: number) {}
 
   /** Takes places for up to `wanted` new tasks, and gives how many there were. */
   async reserve(sql: Sql, merchantId: string, wanted: number): Promise<number> {
-    let count = this.counts.get(merchantId);
-    if (!count || count.pending + wanted > this.limit || performance.now() - count.countedAt > TRUSTED_MS) {
-      const pending = await sql`
-        SELECT 1 FROM ${TASKS} ${sql.dialect.forceIndex("dms_task_queue")}
-        WHERE task_status = ${PENDING} AND merchant_id = ${merchantId}`.count();
-      if (this.counts.size >= REMEMBERED_MERCHANTS) this.counts.clear();
-      const latest = this.counts.get(merchantId);
-      // If a racing submit has counted meanwhile, its count also has the places taken since, which this one can't see yet.
-      count = latest && latest !== count ? latest : { pending, countedAt: performance.now() };
-      this.counts.set(merchantId, count);
-    }
-    const places = Math.max(0, Math.min(wanted, this.limit - count.pending));
-    count.pending += places;
+    const queued = this.queuedBy(merchantId);
+    const { uncommitted } = queued;
+    for (const other of uncommitted.keys()) if (!other?.isTransactionActive) uncommitted.delete(other);
+    if (queued.pending + wanted > this.limit || performance.now() - queued.countedAt > TRUSTED_MS)
+      await recount(sql, merchantId, queued);
+    const places = Math.max(0, Math.min(wanted, this.limit - queued.pending));
+    queued.pending += places;
+    queued.given += places;
+    const { queryRunner } = sql.manager;
+    uncommitted.set(queryRunner, (uncommitted.get(queryRunner) ?? 0) + places);
     return places;
+  }
+
+  private queuedBy(merchantId: string): Queued {
+    let queued = this.merchants.get(merchantId);
+    if (!queued) {
+      if (this.merchants.size >= REMEMBERED_MERCHANTS) this.merchants.clear();
+      queued = { pending: 0, countedAt: Number.NEGATIVE_INFINITY, given: 0, uncommitted: new Map() };
+      this.merchants.set(merchantId, queued);
+    }
+    return queued;
   }
 
   refusal(): Refusal {
     return new Refusal(429, `A merchant may have ${this.limit} pending tasks: wait for some to start, or cancel some`);
   }
+}
+
+/** The database can't show the tasks of other open transactions, or of those that begin while it counts. */
+async function recount(sql: Sql, merchantId: string, queued: Queued): Promise<void> {
+  const { given, countedAt } = queued;
+  let unseen = 0;
+  for (const [runner, places] of queued.uncommitted) if (runner !== sql.manager.queryRunner) unseen += places;
+  const stored = await sql`
+    SELECT 1 FROM ${TASKS} ${sql.dialect.forceIndex("dms_task_queue")}
+    WHERE task_status = ${PENDING} AND merchant_id = ${merchantId}`.count();
+  // A racing submit has counted meanwhile, and has kept its count up to date since.
+  if (queued.countedAt !== countedAt) return;
+  queued.pending = stored + unseen + (queued.given - given);
+  queued.countedAt = performance.now();
 }

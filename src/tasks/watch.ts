@@ -1,3 +1,4 @@
+import { isPassingFault } from "../database/faults.js";
 import type { Sql } from "../database/sql.js";
 import { Alarm } from "../time/alarm.js";
 import { hasEnded } from "./states.js";
@@ -7,7 +8,7 @@ import { findTask } from "./task-table.js";
 
 const POLL_MS = 250;
 
-/** The task now, and again whenever it changes on any node, until it ends or `signal` aborts. */
+/** The task now, and again whenever it changes on any node, until it ends or `signal` aborts. It waits out an outage. */
 export async function* watchTask(
   sql: Sql,
   events: TaskEvents,
@@ -20,12 +21,16 @@ export async function* watchTask(
   try {
     let seen = "";
     while (!signal.aborted) {
-      const task = await findTask(sql, taskNo);
+      const task = await findTask(sql, taskNo).catch((error: unknown) =>
+        isPassingFault(error) ? ("unknown" as const) : Promise.reject(error),
+      );
       if (!task) return;
-      const state = JSON.stringify([task.status, task.claimNo, task.progress, task.counters]);
-      if (state !== seen) yield task;
-      if (hasEnded(task.status)) return;
-      seen = state;
+      if (task !== "unknown") {
+        const state = JSON.stringify([task.status, task.claimNo, task.progress, task.counters]);
+        if (state !== seen) yield task;
+        if (hasEnded(task.status)) return;
+        seen = state;
+      }
       await alarm.wait(POLL_MS, signal);
     }
   } finally {

@@ -1,0 +1,59 @@
+// Processes of the built command line. Nothing here imports vitest, so that the soak can use it too.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { hostname } from "node:os";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+
+const CLI = fileURLToPath(new URL("../../dist/src/cli/main.js", import.meta.url));
+const KEPT_LOG_CHARACTERS = 20_000;
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Starts `taskport serve` with exactly these settings, on a free port. */
+export function spawnNode(env: Environment, role: "all" | "api" | "worker" = "worker") {
+  const child = spawn(process.execPath, [CLI, "serve", "--role", role], {
+    env: { PATH: process.env.PATH, ...env, TASKPORT_PORT: "0" },
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  let log = "";
+  child.stderr.setEncoding("utf8").on("data", (text) => {
+    log = (log + text).slice(-KEPT_LOG_CHARACTERS);
+  });
+  const killNow = () => void child.kill("SIGKILL");
+  process.once("exit", killNow);
+  /** Its exit code, or the signal that ended it. */
+  const exited: Promise<number | string> = once(child, "close").then(([code, signal]) => {
+    process.off("exit", killNow);
+    return code ?? signal;
+  });
+  const listening = new Promise<string>((resolve, reject) => {
+    createInterface(child.stdout).once("line", (line) => resolve(line.slice(line.indexOf("http"))));
+    exited.then((end) => reject(new Error(`taskport serve ended with ${end}:\n${log}`)));
+  });
+  listening.catch(() => {});
+  const end = (signal: NodeJS.Signals) => {
+    child.kill(signal);
+    return exited;
+  };
+  return {
+    /** What its attempts are recorded under. */
+    name: `${hostname()}:${child.pid}`,
+    /** Its URL, once it serves. */
+    listening,
+    exited,
+    log: () => log,
+    kill: () => end("SIGKILL"),
+    stop: () => end("SIGTERM"),
+    freeze: () => void child.kill("SIGSTOP"),
+    thaw: () => void child.kill("SIGCONT"),
+  };
+}
+
+export type NodeProcess = ReturnType<typeof spawnNode>;
+
+/** The same, once it serves. */
+export async function startNode(...args: Parameters<typeof spawnNode>) {
+  const node = spawnNode(...args);
+  return { ...node, url: await node.listening };
+}
