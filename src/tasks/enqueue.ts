@@ -1,12 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { fragment } from "../database/fragment.js";
 import type { Sql } from "../database/sql.js";
 import { insertRows } from "../database/write-rows.js";
 import type { Refusal } from "../errors.js";
 import type { PendingLimit } from "./pending-limit.js";
 import type { Task } from "./task.js";
 import { type KeyedRequest, takeKeys } from "./task-keys.js";
-import { columnsOf, selectTasks, TASK_TABLE } from "./task-table.js";
+import { columnsOf, TASK_TABLE, tasksByNumber } from "./task-table.js";
 
 type Chosen = "kind" | "bizType" | "bizName" | "params" | "options" | "owner" | "maxAttempts" | "priority" | "runAt";
 type Described =
@@ -48,11 +47,10 @@ export async function enqueue(sql: Sql, limit: PendingLimit, newTasks: readonly 
     }));
   await insertRows(sql, TASK_TABLE, rows);
 
-  const stored = await selectTasks(
+  const byNumber = await tasksByNumber(
     sql,
-    fragment`WHERE task_no IN (${answers.filter((answer) => typeof answer === "string")})`,
+    answers.filter((answer) => typeof answer === "string"),
   );
-  const byNumber = new Map(stored.map((task) => [task.taskNo, task]));
   return answers.map((answer, at): Submitted => {
     if (typeof answer !== "string") return { outcome: "refused", refusal: answer };
     const task = byNumber.get(answer);

@@ -1,11 +1,10 @@
 import { isSamePerson, type Principal } from "../auth/principal.js";
-import { fragment } from "../database/fragment.js";
 import type { Sql } from "../database/sql.js";
 import { insertRows } from "../database/write-rows.js";
 import { Refusal } from "../errors.js";
 import { hasEnded } from "./states.js";
 import type { Task } from "./task.js";
-import { selectTasks } from "./task-table.js";
+import { tasksByNumber } from "./task-table.js";
 
 const TABLE = "dms_task_key";
 
@@ -49,11 +48,8 @@ export async function takeKeys(sql: Sql, requests: readonly KeyedRequest[]): Pro
   const rows =
     await sql<KeyRow>`SELECT * FROM dms_task_key WHERE key_hash IN (${hashes}) ${sql.dialect.forUpdate}`.rows();
   const holders = new Map(rows.filter((row) => row.task_no).map((row) => [row.key_hash, row]));
-  const earlier =
-    holders.size > 0
-      ? await selectTasks(sql, fragment`WHERE task_no IN (${[...holders.values()].map((row) => row.task_no)})`)
-      : [];
-  const tasks = new Map<string, Pick<Task, "owner" | "status">>(earlier.map((task) => [task.taskNo, task]));
+  const earlier = [...holders.values()].map((row) => row.task_no);
+  const tasks: Map<string, Pick<Task, "owner" | "status">> = await tasksByNumber(sql, earlier);
 
   const holderOf = ({ hash, lifetime }: TaskKey): KeyRow | undefined => {
     const holder = holders.get(hash);

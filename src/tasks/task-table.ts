@@ -181,6 +181,13 @@ export async function findTask(sql: Sql, taskNo: string): Promise<Task | undefin
   return (await selectTasks(sql, fragment`WHERE task_no = ${taskNo}`))[0];
 }
 
+export async function tasksByNumber(sql: Sql, taskNos: readonly string[]): Promise<Map<string, Task>> {
+  if (taskNos.length === 0) return new Map();
+  const where = fragment`WHERE task_no IN (${taskNos})`;
+  const tasks = [...(await selectTasks(sql, where)), ...(sql.latest ? await selectTasks(sql.latest, where) : [])];
+  return new Map(tasks.map((task) => [task.taskNo, task]));
+}
+
 /** Gives the number of rows that matched. */
 export function updateTasks(sql: Sql, columns: Record<string, unknown>, where: Fragment): Promise<number> {
   const { dialect } = sql;

@@ -1,0 +1,45 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Environment, type NodeProcess, spawnNode } from "../support/processes.js";
+
+const PATIENCE_MS = 120_000;
+
+/** Worker processes, each replaced when it is killed. */
+export class Fleet {
+  readonly workers: NodeProcess[];
+  private crash: Error | undefined;
+
+  constructor(
+    private readonly env: Environment,
+    size: number,
+  ) {
+    this.workers = Array.from({ length: size }, () => this.spawn());
+  }
+
+  async kill(worker: NodeProcess): Promise<void> {
+    this.workers.splice(this.workers.indexOf(worker), 1, this.spawn());
+    await worker.kill();
+  }
+
+  /** Waits for a state. A worker that has ended by itself fails the wait. */
+  async until<T>(what: string, look: () => Promise<T>): Promise<T> {
+    for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(50)) {
+      if (this.crash) throw this.crash;
+      const found = await look();
+      if (found) return found;
+    }
+    throw new Error(`Gave up waiting for ${what}:\n${this.workers.map((worker) => worker.log()).join("\n")}`);
+  }
+
+  /** Gives each worker's exit code. */
+  end(how: "stop" | "kill"): Promise<(number | string)[]> {
+    return Promise.all(this.workers.splice(0).map((worker) => worker[how]()));
+  }
+
+  private spawn(): NodeProcess {
+    const worker = spawnNode(this.env);
+    worker.exited.then((end) => {
+      if (this.workers.includes(worker)) this.crash = new Error(`A worker ended with ${end}:\n${worker.log()}`);
+    });
+    return worker;
+  }
+}

@@ -1,0 +1,24 @@
+import { expect, it } from "vitest";
+import { lacks } from "../support/needs.js";
+import { soak } from "./soak.js";
+
+const LIMIT_MS = 300_000;
+
+it.skipIf(lacks("mysqld", "minio"))(
+  "loses and repeats no row on MySQL and S3 through kills, a freeze and a crash of the database",
+  async () => {
+    const figures = await soak({ database: "mysql", kills: 6, seed: 1 });
+    expect(figures).toMatchObject({ kills: 6, freezes: 1, restarts: 1 });
+    expect(figures.attempts.lost).toBeGreaterThan(6);
+  },
+  LIMIT_MS,
+);
+
+it(
+  "loses and repeats no row on SQLite through kills",
+  async () => {
+    const figures = await soak({ database: "sqlite", kills: 3, seed: 2 });
+    expect(figures.attempts.lost).toBeGreaterThanOrEqual(3);
+  },
+  LIMIT_MS,
+);
