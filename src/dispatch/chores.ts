@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Log } from "../log.js";
 import { Alarm } from "../time/alarm.js";
 
@@ -29,6 +30,7 @@ export class Chores {
 
   start(): void {
     const { signal } = this.stopping;
+    setMaxListeners(0, signal);
     this.loops = [...this.chores].map(async ([name, { everyMs, run, alarm }]) => {
       let failing = false;
       while (!signal.aborted) {
