@@ -36,7 +36,7 @@ export const notifications: Migration = {
     schema.createTable("dms_incident", {
       columns: {
         kind: `${schema.key(16)} NOT NULL`,
-        subject: `${schema.key(64)} NOT NULL`,
+        subject: `${schema.key(100)} NOT NULL`,
         opener: `${schema.key(36)} NOT NULL`,
         create_time: `${schema.time} NOT NULL`,
       },
@@ -48,7 +48,7 @@ export const notifications: Migration = {
         task_no: `${schema.key(64)} NOT NULL`,
         biz_name: "VARCHAR(64) NOT NULL",
         file_name: "VARCHAR(256) NOT NULL",
-        file_sha256: "CHAR(64) NOT NULL",
+        file_sha256: "CHAR(64)",
         via: "VARCHAR(8) NOT NULL",
         merchant_id: schema.key(64),
         user_id: schema.key(255),

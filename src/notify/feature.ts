@@ -4,6 +4,7 @@ import type { Services } from "../dispatch/services.js";
 import { Refusal } from "../errors.js";
 import { type Localized, localize } from "../formats/locale.js";
 import { hasEnded, type NotifyType } from "../tasks/states.js";
+import { alertOperators } from "./alerts.js";
 import type { ChannelType } from "./channel.js";
 import { contactOf } from "./contact.js";
 import { Courier, DeliveryEvents } from "./courier.js";
@@ -40,6 +41,7 @@ export async function createNotifications(
     if (obstacle) throw Refusal.field("notify", localize(obstacle, "en"));
   });
   followTasks(services, handlers);
+  alertOperators(services, handlers, settings);
 
   // A chore for each channel, so that a slow one holds up no other.
   const linkRules = { links, clock, baseUrl: services.settings.publicUrl ?? "", seconds: settings.notifyLinkSeconds };

@@ -7,11 +7,10 @@ export interface SignedLink {
   readonly expireTime: Date;
 }
 
-/** A notification with its links, ready to be sent or shown. */
+/** A notification with its links, ready to be sent. */
 export interface Message {
   /** The same in every attempt, so that a receiver can tell a repeat. */
   readonly id: string;
-  readonly event: string;
   readonly time: Date;
   readonly notice: Notice;
   /** Needs a sign-in. */
@@ -28,7 +27,6 @@ export function messageFor({ messageId, createTime, notice }: Notification, rule
   const { type, task } = notice;
   return {
     id: messageId,
-    event: type === "task" ? `task.${task.status}` : type,
     time: createTime,
     notice,
     consoleUrl: `${rules.baseUrl}/${task ? `#/tasks/${task.taskNo}` : ""}`,

@@ -26,7 +26,7 @@ export type Happening = {
   | { readonly type: "alert.scan_lagging"; readonly lagSeconds: number; readonly task?: undefined }
 );
 
-/** What a notification stores. It holds no link: those are signed when it is sent or read. */
+/** What a notification stores. It holds no link: those are signed when it is sent or shown. */
 export type Notice = Happening & {
   /** The biz type's title, in `locale`. */
   readonly title: string;
@@ -45,4 +45,9 @@ export function endOf(task: Task, type: "task" | "alert.schedule_failed" = "task
     merchantId: owner.merchantId,
     task: { taskNo, kind, status, userId: owner.userId, counters, error, remark, file },
   };
+}
+
+/** Such as `task.succeeded` or `alert.scan_lagging`. */
+export function eventOf({ type, task }: Happening): string {
+  return type === "task" ? `task.${task.status}` : type;
 }

@@ -66,7 +66,7 @@ export function figuresOf(notice: Notice): string[] {
     ? Object.entries(task.counters).map(([name, count]) =>
         labelled(COUNTERS.get(name) ?? cut(oneLine(name), 40), count, locale),
       )
-    : [labelled(WORDS.lag, Math.round(notice.lagSeconds / 60), locale)];
+    : [labelled(WORDS.lag, Math.ceil(notice.lagSeconds / 60), locale)];
   return type !== "task" && merchantId ? [labelled(WORDS.merchant, merchantId, locale), ...figures] : figures;
 }
 

@@ -12,7 +12,7 @@ export interface Download {
   readonly taskNo: string;
   readonly biz: string;
   readonly fileName: string;
-  readonly sha256: string;
+  readonly sha256: string | null;
   readonly via: "token" | "link";
   readonly userId: string | null;
   readonly merchantId: string | null;
@@ -29,7 +29,7 @@ export function storeDownload(sql: Sql, download: Download): Promise<void> {
     {
       task_no: download.taskNo,
       biz_name: download.biz,
-      file_name: download.fileName,
+      file_name: cut(download.fileName, 256),
       file_sha256: download.sha256,
       via: download.via,
       user_id: download.userId,

@@ -1,6 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { App } from "../app.js";
 import { CHANNELS } from "../notify/channel.js";
+import { type ScanLag, scanLags } from "../scan/lag.js";
 import { hasEnded, TASK_STATUSES } from "../tasks/states.js";
 import { type Backlog, readBacklog } from "./backlog.js";
 import { probe } from "./probe.js";
@@ -17,7 +18,10 @@ let processMetrics: Registry | undefined;
 export function startMetrics(app: App): () => Promise<string> {
   const own = countEvents(app);
   const backlog = probe(
-    () => readBacklog(app.database.sql, app.clock.now()),
+    async () => ({
+      ...(await readBacklog(app.database.sql, app.clock.now())),
+      scans: await scanLags(app, app.handlers),
+    }),
     FRESH_MS,
     (error) => app.log.warn({ err: error }, "The queue could not be measured"),
   );
@@ -77,7 +81,10 @@ function countEvents({ events, notifications, handlers, clock }: App): Registry 
 }
 
 /** The state of the whole deployment. With the database out of reach these are left out, since a 0 would look healthy. */
-function gaugesOf({ handlers }: App, backlog: Backlog | undefined): Registry {
+function gaugesOf(
+  { handlers }: App,
+  backlog: (Backlog & { readonly scans: readonly ScanLag[] }) | undefined,
+): Registry {
   const registry = new Registry();
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
     new Gauge({ name: `taskport_${name}`, help, labelNames, registers: [registry] });
@@ -94,5 +101,11 @@ function gaugesOf({ handlers }: App, backlog: Backlog | undefined): Registry {
   const pending = gauge("deliveries_pending", "Notifications that are yet to be delivered", "channel");
   for (const channel of CHANNELS) if (channel !== "inbox") pending.set({ channel }, 0);
   for (const { channel, count } of backlog.notifications) pending.set({ channel }, count);
+  const lag = gauge("scan_lag_seconds", "How long the oldest window that is not yet scanned has been due", "biz");
+  const failing = gauge("scan_failing_partitions", "Partitions whose latest window failed", "biz");
+  for (const scan of backlog.scans) {
+    lag.set({ biz: scan.biz }, scan.lagSeconds);
+    failing.set({ biz: scan.biz }, scan.failing);
+  }
   return registry;
 }

@@ -1,6 +1,7 @@
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import type { App } from "../../app.js";
+import type { LinkHolder } from "../../auth/download-links.js";
 import type { Principal } from "../../auth/principal.js";
 import type { Api } from "../../dispatch/business.js";
 import { type DownloadFilter, listDownloads, storeDownload } from "../../operations/downloads.js";
@@ -14,7 +15,7 @@ const downloadSchema = z.object({
   taskNo: z.string(),
   biz: z.string(),
   fileName: z.string(),
-  sha256: z.string(),
+  sha256: z.string().nullable(),
   via: z.enum(["token", "link"]),
   userId: z.string().nullable().describe("Whose token it was, or whom the link was given to"),
   merchantId: z.string().nullable(),
@@ -25,13 +26,18 @@ const downloadSchema = z.object({
 
 export type DownloadView = z.output<typeof downloadSchema>;
 
+/** A task, with the file that is sent. One that is made on the spot has no checksum. */
+interface Downloaded extends Pick<Task, "taskNo" | "bizName"> {
+  readonly file: { readonly name: string; readonly sha256?: string } | null;
+}
+
 /** Call it before the first byte is sent, so that no file leaves without a record. */
 export async function recordDownload(
   { database, clock }: App,
   request: FastifyRequest,
-  { taskNo, bizName, file }: Task,
+  { taskNo, bizName, file }: Downloaded,
   range?: ByteRange,
-  linkHolder?: Pick<Principal, "userId" | "merchantId">,
+  linkHolder?: LinkHolder,
 ): Promise<void> {
   if (!file) return;
   const bearer: Principal | undefined = request.principal;
@@ -40,7 +46,7 @@ export async function recordDownload(
     taskNo,
     biz: bizName,
     fileName: file.name,
-    sha256: file.sha256,
+    sha256: file.sha256 ?? null,
     via: bearer ? "token" : "link",
     userId: who?.userId ?? null,
     merchantId: who?.merchantId || null,

@@ -1,14 +1,17 @@
 import { z } from "zod";
 import type { App } from "../../app.js";
+import type { Principal } from "../../auth/principal.js";
+import { fragment } from "../../database/fragment.js";
 import type { Api } from "../../dispatch/business.js";
 import { localize } from "../../formats/locale.js";
 import { CHANNELS } from "../../notify/channel.js";
 import { Inbox } from "../../notify/inbox.js";
-import { messageFor } from "../../notify/message.js";
+import { eventOf } from "../../notify/notice.js";
 import { DELIVERY_STATUSES, deliveriesOf, type Notification } from "../../notify/notification-table.js";
 import { linesOf, subjectOf } from "../../notify/wording.js";
+import { ID, selectTasks } from "../../tasks/task-table.js";
 import { findVisibleTask } from "../../tasks/visible-tasks.js";
-import { taskNoParams } from "../task-view.js";
+import { taskNoParams, viewFor } from "../task-view.js";
 import { pageQuery, readPage } from "./id-pages.js";
 
 const tags = ["notifications"];
@@ -21,7 +24,7 @@ const inboxItemSchema = z.object({
   lines: z.array(z.string()).describe("Plain text: the row counts, the cause of a failure, the file and the remark"),
   taskNo: z.string().nullable(),
   biz: z.string(),
-  fileUrl: z.string().nullable().describe("A signed link; null with no file, or once the file has expired"),
+  fileUrl: z.string().nullable().describe("A signed link; null with no file, or none that you can still download"),
   read: z.boolean(),
   createTime: time,
 });
@@ -50,21 +53,26 @@ export type ChannelView = z.output<typeof channelSchema>;
 
 export function notificationRoutes(api: Api, app: App, root: string): void {
   const { sql } = app.database;
-  const { publicUrl = root, linkSeconds } = app.settings;
-  const linkRules = { links: app.links, clock: app.clock, baseUrl: publicUrl, seconds: linkSeconds };
-  const itemOf = (notification: Notification): InboxItemView => {
-    const { event, notice, download, time } = messageFor(notification, linkRules);
-    return {
-      id: notification.id,
-      type: event,
-      subject: subjectOf(notice),
-      lines: linesOf(notice),
-      taskNo: notice.task?.taskNo ?? null,
-      biz: notice.biz,
-      fileUrl: download?.url ?? null,
-      read: notification.read,
-      createTime: time.toISOString(),
-    };
+  const itemsFor = async (viewer: Principal, notifications: readonly Notification[]): Promise<InboxItemView[]> => {
+    const withFiles = notifications.flatMap(({ taskId, notice }) => (notice.task?.file && taskId) || []);
+    const tasks = withFiles.length > 0 ? await selectTasks(sql, fragment`WHERE ${ID} IN (${withFiles})`) : [];
+    return Promise.all(
+      notifications.map(async ({ id, notice, read, createTime }) => {
+        // A retry by hand may have replaced the file that the message speaks of.
+        const task = tasks.find(({ file }) => file && file.key === notice.task?.file?.key);
+        return {
+          id,
+          type: eventOf(notice),
+          subject: subjectOf(notice),
+          lines: linesOf(notice),
+          taskNo: notice.task?.taskNo ?? null,
+          biz: notice.biz,
+          fileUrl: (task && (await viewFor(viewer, task, app, root)).file?.url) ?? null,
+          read,
+          createTime: createTime.toISOString(),
+        };
+      }),
+    );
   };
 
   api.get(
@@ -80,7 +88,7 @@ export function notificationRoutes(api: Api, app: App, root: string): void {
     async ({ principal, query }) => {
       const inbox = new Inbox(sql, principal);
       const { items, next } = await readPage(query, (limit, before) => inbox.list({ ...query, limit, before }));
-      return { items: items.map(itemOf), next, unread: await inbox.countUnread() };
+      return { items: await itemsFor(principal, items), next, unread: await inbox.countUnread() };
     },
   );
 

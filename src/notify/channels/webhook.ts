@@ -1,6 +1,7 @@
 import type { Clock } from "../../time/clock.js";
 import type { Channel } from "../channel.js";
 import type { Message } from "../message.js";
+import { eventOf } from "../notice.js";
 import { linesOf, subjectOf } from "../wording.js";
 import { postJson } from "./post-json.js";
 
@@ -24,14 +25,14 @@ export function webhookChannel(url: string, secrets: readonly string[], clock: C
   };
 }
 
-function payloadOf({ event, time, notice, consoleUrl, download }: Message): object {
+function payloadOf({ time, notice, consoleUrl, download }: Message): object {
   const { biz, merchantId, task } = notice;
   const { key: _key, ...file } = task?.file ?? {};
   const particulars = task
     ? { ...task, file: task.file && { ...file, url: download?.url ?? null } }
     : { lagSeconds: notice.lagSeconds };
   return {
-    type: event,
+    type: eventOf(notice),
     timestamp: time.toISOString(),
     data: {
       biz,

@@ -1,0 +1,67 @@
+import type { Sql } from "../database/sql.js";
+import type { CombinationTaskHandler } from "../dispatch/combination-task-handler.js";
+import type { Services } from "../dispatch/services.js";
+import { type ScanLag, scanLags } from "../scan/lag.js";
+import { nextTick } from "../scan/schedules/cron.js";
+import { scheduleOf, tickDelayMs } from "../scan/schedules/definition.js";
+import { TimeZone } from "../time/time-zone.js";
+import { closeIncident, type Incident, openIncident } from "./incidents.js";
+import { endOf, type Happening } from "./notice.js";
+import { OPERATORS, storeNotifications } from "./notification-table.js";
+import type { NotifySettings } from "./settings.js";
+import { onEndSafely, titleOf } from "./task-ends.js";
+
+const WATCH_EVERY_MS = 30_000;
+
+/** Tells the operators when a schedule's task has failed for good, or a scan lags: once for each incident. */
+export function alertOperators(services: Services, handlers: CombinationTaskHandler, settings: NotifySettings): void {
+  const { database, clock, log, chores } = services;
+  const { alertChannels, alertEmail, alertLocale: locale, alertLagSeconds } = settings;
+  const { timezone } = services.settings;
+
+  const raise = async (sql: Sql, incident: Incident, happening: Happening): Promise<void> => {
+    if (!(await openIncident(sql, incident, clock.now()))) return;
+    const title = titleOf(handlers, happening.biz, locale);
+    const notice = { ...happening, title, locale, timezone, to: { emails: alertEmail } };
+    const alerts = alertChannels.map((channel) => ({ channel, owner: OPERATORS, taskId: null, notice }));
+    await storeNotifications(sql, alerts, clock.now());
+    log.warn({ ...incident, taskNo: happening.task?.taskNo }, "An incident has begun");
+  };
+
+  onEndSafely(services, async (moves, sql) => {
+    for (const { after: task } of moves) {
+      const subject = scheduleOf(task);
+      if (subject === undefined || task.status === "cancelled") continue;
+      const incident = { kind: "schedule", subject } as const;
+      if (task.status === "failed") await raise(sql, incident, endOf(task, "alert.schedule_failed"));
+      else await closeIncident(sql, incident);
+    }
+  });
+
+  chores.add("alerts", WATCH_EVERY_MS, async () => {
+    for (const scan of await scanLags(services, handlers)) {
+      const { biz, lagSeconds } = scan;
+      const incident = { kind: "lag", subject: biz } as const;
+      const late = secondsLate(scan, clock.now().getTime(), timezone);
+      if (late > alertLagSeconds) {
+        const happening = { type: "alert.scan_lagging", biz, merchantId: "", lagSeconds } as const;
+        await database.transaction((sql) => raise(sql, incident, happening));
+      } else if (late <= alertLagSeconds / 2) {
+        // Half the limit, so that a scan which hovers around it is one incident.
+        await closeIncident(database.sql, incident);
+      }
+    }
+  });
+}
+
+/** Counted from the tick that should have scanned the oldest window: a nightly scan of hourly windows isn't late at noon. */
+function secondsLate({ handler, lagSeconds }: ScanLag, now: number, serviceZone: string): number {
+  if (handler.schedules.length === 0) return lagSeconds;
+  const delay = tickDelayMs(handler);
+  // The lag is rounded down, and a tick in the very second that the window fell due does scan it.
+  const dueSince = now - (lagSeconds + 1) * 1000;
+  const ticks = handler.schedules.map(
+    ({ cron, timezone = serviceZone }) => (nextTick(cron, TimeZone.named(timezone), dueSince - delay) ?? now) + delay,
+  );
+  return Math.min((now - Math.min(...ticks)) / 1000, lagSeconds);
+}

@@ -1,0 +1,24 @@
+import { randomUUID } from "node:crypto";
+import type { Sql } from "../database/sql.js";
+import { insertRows } from "../database/write-rows.js";
+
+/** A spell of trouble, which has a row for as long as it lasts. */
+export interface Incident {
+  readonly kind: "schedule" | "lag";
+  /** The schedule's name, or the scan's. */
+  readonly subject: string;
+}
+
+/** True for exactly one caller until the incident is closed, however many nodes race. */
+export async function openIncident(sql: Sql, { kind, subject }: Incident, now: Date): Promise<boolean> {
+  // MySQL counts an existing row as affected too, so the winner is told by its own mark.
+  const opener = randomUUID();
+  const row = { kind, subject, opener, create_time: now };
+  await insertRows(sql, "dms_incident", [row], { key: ["kind", "subject"], update: [] });
+  const stored = await sql`SELECT opener FROM dms_incident WHERE kind = ${kind} AND subject = ${subject}`.first();
+  return stored?.opener === opener;
+}
+
+export async function closeIncident(sql: Sql, { kind, subject }: Incident): Promise<void> {
+  await sql`DELETE FROM dms_incident WHERE kind = ${kind} AND subject = ${subject}`.run();
+}
