@@ -1,0 +1,56 @@
+import { delimiter, join } from "node:path";
+import type { Bench } from "../harness/bench.js";
+import { newDatabase } from "../harness/mysql-server.js";
+import { Child, ROOT, run } from "../harness/processes.js";
+
+const CLI = join(ROOT, "dist/src/cli/main.js");
+const HANDLERS = ["handlers", "bench/handlers"].join(delimiter);
+
+/** A migrated database and a data folder, for the built CLI to run on with its default settings. */
+export interface Deployment {
+  readonly name: "MySQL" | "SQLite";
+  /** For a peer: the database's URL or file. */
+  readonly location: string;
+  /** On MySQL, the database's name. */
+  readonly database?: string;
+  /** Starts a command whose time counts, and which `--profile` profiles. */
+  start(args: readonly string[]): Child;
+  /** An admin's, or that of a merchant's user. */
+  token(merchant?: string): Promise<string>;
+}
+
+export function mysqlDeployment(bench: Bench): Promise<Deployment> {
+  return bench.once("MySQL deployment", async () => deploy(bench, await newDatabase(bench)));
+}
+
+export function sqliteDeployment(bench: Bench): Promise<Deployment> {
+  return deploy(bench);
+}
+
+export function profileFlags({ options }: Bench): string[] {
+  return options.profile ? ["--cpu-prof", `--cpu-prof-dir=${options.profile}`] : [];
+}
+
+async function deploy(bench: Bench, mysql?: { name: string; url: string }): Promise<Deployment> {
+  const dataDir = bench.scratch("data");
+  const env = {
+    ...process.env,
+    TASKPORT_DATA_DIR: dataDir,
+    TASKPORT_DATABASE_URL: mysql?.url,
+    TASKPORT_HANDLERS: HANDLERS,
+    TASKPORT_PORT: "0",
+  };
+  const print = async (...args: string[]): Promise<string> =>
+    (await run(process.execPath, [CLI, ...args], env)).stdout.trim();
+  await print("migrate");
+  return {
+    name: mysql ? "MySQL" : "SQLite",
+    location: mysql?.url ?? join(dataDir, "taskport.db"),
+    database: mysql?.name,
+    start: (args) => new Child(process.execPath, [...profileFlags(bench), CLI, ...args], env),
+    token: (merchant) =>
+      bench.once(`token ${dataDir} ${merchant}`, () =>
+        print("token", "--user", "bench", ...(merchant ? ["--merchant", merchant] : ["--role", "admin"])),
+      ),
+  };
+}

@@ -1,0 +1,99 @@
+import { rm, stat } from "node:fs/promises";
+import type { FileType } from "../../src/formats/columns.js";
+import { type Digest, differences, digestFile } from "../data/digest.js";
+import { mustBeRight } from "../data/expected.js";
+import type { Layout, Selection } from "../data/layout.js";
+import type { Shape } from "../data/shapes.js";
+import type { Bench } from "../harness/bench.js";
+import { count } from "../harness/findings.js";
+import { type Peer, type Trial, timed } from "../harness/trial.js";
+import type { ExportJob } from "../programs/typeorm-export.js";
+import type { Deployment } from "./deployment.js";
+import { runScript } from "./programs.js";
+import { Service } from "./service.js";
+
+export interface Export {
+  readonly deployment: Deployment;
+  readonly shape: Shape;
+  readonly fileType: FileType;
+  readonly expected: Digest;
+  /** Some of the rows, or another order: as Taskport is asked for it, and as SQL for the peer. */
+  readonly variant?: Selection & { readonly biz?: string; readonly params?: object };
+}
+
+const PEERS = { xlsx: "TypeORM + exceljs", csv: "TypeORM + csv-stringify" } as const;
+
+function labelOf({ deployment, shape, fileType, expected, variant }: Export): string {
+  const label = `${count(expected.length / 2)} ${shape.name}, ${deployment.name} → ${fileType}`;
+  return [label, variant?.where, variant?.sort && `by ${variant.sort}`].filter(Boolean).join(", ");
+}
+
+/** Compares a written file with its source, and deletes it. */
+export async function checkFile(
+  path: string,
+  layout: Layout,
+  expected: Digest,
+): Promise<{ fileBytes: number; note: string | undefined }> {
+  const result = { fileBytes: (await stat(path)).size, note: differences(expected, await digestFile(path, layout)) };
+  await rm(path);
+  return result;
+}
+
+/** Has Taskport write a file, which must be right. */
+export function measureFile(
+  bench: Bench,
+  label: string,
+  { shape, fileType, expected }: Omit<Export, "deployment">,
+  write: (path: string) => Promise<Trial>,
+): Promise<Trial> {
+  return bench.measure(label, async () => {
+    const path = bench.scratch(`export.${fileType}`);
+    const trial = await write(path);
+    const { fileBytes, note } = await checkFile(path, shape, expected);
+    mustBeRight(note);
+    return { ...trial, fileBytes };
+  });
+}
+
+/** From the submit until the file is finished. */
+export function exportThroughRest(bench: Bench, job: Export): Promise<Trial> {
+  const { deployment, shape, fileType, variant } = job;
+  const request = { biz: variant?.biz ?? `${shape.biz}-export`, params: variant?.params, timezone: shape.timezone };
+  return measureFile(bench, `Taskport, ${labelOf(job)}`, job, (path) =>
+    Service.during(deployment, async (service) => {
+      // An export of no rows loads the libraries, which a peer also does before its clock starts.
+      await service.run({ biz: "order-export", fileType, params: { from: "2100-01-01" } });
+      const { seconds, value: task } = await timed(() => service.run({ ...request, fileType }));
+      await service.download(task, path);
+      return { seconds, peakBytes: service.process.peak() };
+    }),
+  );
+}
+
+/** The whole command, with its start-up. */
+export function exportThroughCli(bench: Bench, job: Export): Promise<Trial> {
+  return measureFile(bench, `Taskport's CLI, ${labelOf(job)}`, job, async (path) => {
+    const { processSeconds, peakBytes } = await job.deployment.start([
+      "export",
+      `${job.shape.biz}-export`,
+      "--out",
+      path,
+    ]).ended;
+    return { seconds: processSeconds, peakBytes };
+  });
+}
+
+export function exportByPeer(bench: Bench, job: Export): Promise<Peer> {
+  const { deployment, shape, fileType, expected, variant } = job;
+  return bench.peer(PEERS[fileType], labelOf(job), async () => {
+    const path = bench.scratch(`peer.${fileType}`);
+    const trial = await runScript<ExportJob>(bench, "typeorm-export", {
+      location: deployment.location,
+      layout: shape,
+      selection: variant ?? {},
+      fileType,
+      path,
+    });
+    return { ...trial, ...(await checkFile(path, shape, expected)) };
+  });
+}

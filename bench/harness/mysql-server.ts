@@ -1,0 +1,46 @@
+import { randomBytes } from "node:crypto";
+import { startMysql } from "../../test/support/servers.js";
+import { connect } from "../data/connection.js";
+import type { Bench } from "./bench.js";
+
+export type Statement = (sql: string) => Promise<unknown[][]>;
+
+export interface MysqlServer {
+  readonly url: string;
+  readonly query: Statement;
+}
+
+/** The server of `--server`, or else a durable one of the benchmark's own. */
+export function mysqlServer(bench: Bench): Promise<MysqlServer> {
+  return bench.once("server", async () => {
+    const url = bench.options.server ?? (await startOwn(bench));
+    const { query, close } = await connect(url);
+    bench.atEnd(close);
+    const [[version, flush, pool, binlog] = []] = await query(
+      "SELECT VERSION(), @@innodb_flush_log_at_trx_commit, @@innodb_buffer_pool_size DIV 1048576, @@log_bin",
+    );
+    const settings = `innodb_flush_log_at_trx_commit=${flush}, buffer pool ${pool} MiB, log_bin=${binlog}`;
+    bench.versions.set("MySQL", `${version} (${settings})`);
+    return { url, query };
+  });
+}
+
+/** An empty database, which is dropped when the run ends. */
+export async function newDatabase(bench: Bench): Promise<{ name: string; url: string }> {
+  const { url, query } = await mysqlServer(bench);
+  const name = `taskport_bench_${randomBytes(6).toString("hex")}`;
+  await query(`CREATE DATABASE ${name}`);
+  if (bench.options.server) bench.atEnd(() => query(`DROP DATABASE ${name}`));
+  return { name, url: databaseUrl(url, name) };
+}
+
+export function databaseUrl(server: string, name: string): string {
+  return Object.assign(new URL(server), { pathname: name }).href;
+}
+
+async function startOwn(bench: Bench): Promise<string> {
+  bench.log("  starting MySQL");
+  const server = await startMysql({ durable: true });
+  bench.atEnd(() => server.remove());
+  return server.url;
+}

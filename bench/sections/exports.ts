@@ -1,0 +1,57 @@
+import { type Export, exportByPeer, exportThroughRest } from "../contestants/exports.js";
+import { digestTable } from "../data/digest.js";
+import { digestOf, keptDigest } from "../data/expected.js";
+import { type Dataset, nameOf, ORDERS } from "../data/shapes.js";
+import { withTable } from "../data/tables.js";
+import type { Bench } from "../harness/bench.js";
+import { atMost, count, faster, megabytes, under } from "../harness/findings.js";
+
+const COPIES = 10;
+
+export const allOrders = (bench: Bench): Dataset => ({ shape: ORDERS, rows: bench.options.rows });
+
+/** Gives `work` the export of a whole dataset from MySQL to xlsx. */
+export function withExport<T>(bench: Bench, dataset: Dataset, work: (job: Export) => Promise<T>): Promise<T> {
+  return withTable(bench, dataset, async (deployment) =>
+    work({ deployment, shape: dataset.shape, fileType: "xlsx", expected: await digestOf(bench, dataset) }),
+  );
+}
+
+export function xlsxExport(bench: Bench): Promise<void> {
+  return withExport(bench, allOrders(bench), async (job) => {
+    const ours = await exportThroughRest(bench, job);
+    const peer = await exportByPeer(bench, job);
+    bench.report(faster(`MySQL → xlsx, ${count(bench.options.rows)} orders`, ours, peer, 4));
+    bench.report(atMost("MySQL → xlsx: file size", "fileBytes", ours, peer, 1.1));
+    bench.report(under("MySQL → xlsx: peak RSS", ours.peakBytes, 300e6, megabytes));
+  });
+}
+
+export function csvExport(bench: Bench): Promise<void> {
+  return withExport(bench, allOrders(bench), async (orders) => {
+    const job: Export = { ...orders, fileType: "csv" };
+    const ours = await exportThroughRest(bench, job);
+    bench.report(faster(`MySQL → csv, ${count(bench.options.rows)} orders`, ours, await exportByPeer(bench, job), 2));
+  });
+}
+
+export async function largeExport(bench: Bench): Promise<void> {
+  const dataset = allOrders(bench);
+  const usual = {
+    name: `Taskport on ${count(dataset.rows)}`,
+    trial: await withExport(bench, dataset, (job) => exportThroughRest(bench, job)),
+  };
+  const large = await withTable(
+    bench,
+    dataset,
+    async (deployment) => {
+      const name = `${nameOf(dataset)}_x${COPIES}`;
+      const expected = await keptDigest(bench, name, () => digestTable(deployment.location, ORDERS));
+      return exportThroughRest(bench, { deployment, shape: ORDERS, fileType: "xlsx", expected });
+    },
+    COPIES,
+  );
+  const work = `MySQL → xlsx, ${count(dataset.rows * COPIES)} orders`;
+  bench.report(atMost(`${work}: time`, "seconds", large, usual, 11));
+  bench.report(atMost(`${work}: peak RSS`, "peakBytes", large, usual, 1.2));
+}
