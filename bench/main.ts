@@ -7,6 +7,7 @@ import { Bench, type Options } from "./harness/bench.js";
 import { markdownTable } from "./harness/findings.js";
 import { describeMachine } from "./harness/machine.js";
 import { HEADLINE, SECTIONS } from "./sections/index.js";
+import { CASES } from "./sections/shapes.js";
 
 function positive(text: string): number {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number above 0.");
@@ -26,6 +27,7 @@ const command = new Command("npm run bench --")
   .option("--repeat <n>", "run each trial this often, and take the median", positive, 1)
   .addOption(new Option("--server <url>", "a MySQL server to use, instead of starting one").env("BENCH_MYSQL_URL"))
   .option("--keep <dir>", "reuse generated files there, and filled tables on --server, between runs", absolute)
+  .addOption(new Option("--shapes <names...>", "only these shapes").choices(Object.keys(CASES)))
   .option("--no-peers", "time Taskport alone")
   .option("--profile <dir>", "write a CPU profile of each Taskport process there", absolute)
   .addOption(new Option("--python <path>", "a Python that has python-calamine").env("BENCH_PYTHON"))

@@ -1,9 +1,10 @@
 import { rm, stat } from "node:fs/promises";
 import type { FileType } from "../../src/formats/columns.js";
 import { type Digest, differences, digestFile } from "../data/digest.js";
-import { mustBeRight } from "../data/expected.js";
+import { digestOf, mustBeRight } from "../data/expected.js";
 import type { Layout, Selection } from "../data/layout.js";
-import type { Shape } from "../data/shapes.js";
+import type { Dataset, Shape } from "../data/shapes.js";
+import { withTable } from "../data/tables.js";
 import type { Bench } from "../harness/bench.js";
 import { count } from "../harness/findings.js";
 import { type Peer, type Trial, timed } from "../harness/trial.js";
@@ -26,6 +27,13 @@ const PEERS = { xlsx: "TypeORM + exceljs", csv: "TypeORM + csv-stringify" } as c
 function labelOf({ deployment, shape, fileType, expected, variant }: Export): string {
   const label = `${count(expected.length / 2)} ${shape.name}, ${deployment.name} → ${fileType}`;
   return [label, variant?.where, variant?.sort && `by ${variant.sort}`].filter(Boolean).join(", ");
+}
+
+/** Gives `work` the export of a whole dataset from MySQL to xlsx. */
+export function withExport<T>(bench: Bench, dataset: Dataset, work: (job: Export) => Promise<T>): Promise<T> {
+  return withTable(bench, dataset, async (deployment) =>
+    work({ deployment, shape: dataset.shape, fileType: "xlsx", expected: await digestOf(bench, dataset) }),
+  );
 }
 
 /** Compares a written file with its source, and deletes it. */

@@ -10,7 +10,7 @@ export type Digest = Uint32Array;
 
 type AnyCell = Cell | CellValue | undefined;
 
-/** The same text for the same value, from xlsx, csv or a database. calamine.py has a copy. */
+/** The same text for the same value, from xlsx, csv or a database. read_with_calamine.py has a copy. */
 function textOf(column: LayoutColumn, cell: AnyCell): string | number {
   if (cell === null || cell === undefined || cell === "") return "";
   if (column.type === "decimal") return Math.round(Number(cell) * 100);

@@ -29,15 +29,23 @@ export interface Selection {
 export type CellValue = string | number | Date | null;
 
 const HOUR_MS = 3_600_000;
-export const DAY_MS = 24 * HOUR_MS;
+const DAY_MS = 24 * HOUR_MS;
 /** The date serial of 1970-01-01. */
-export const EPOCH_SERIAL = 25_569;
+const EPOCH_SERIAL = 25_569;
+
+export const SHEET_ROWS = 1_048_576;
+
+/** For csv-stringify. */
+export const CSV_OPTIONS = {
+  record_delimiter: "\r\n",
+  cast: { date: (date: Date): string => date.toISOString().slice(0, 19).replace("T", " ") },
+} as const;
 
 export const keysOf = ({ columns }: Layout): string[] => columns.map((column) => column.key);
 
 export const serialOf = (date: Date): number => date.getTime() / DAY_MS + EPOCH_SERIAL;
 
-export const dateText = (date: Date): string => date.toISOString().slice(0, 19).replace("T", " ");
+export const dateOfSerial = (serial: number): Date => new Date(Math.round((serial - EPOCH_SERIAL) * DAY_MS));
 
 export function numberFormatOf(column: LayoutColumn): string {
   if (column.type === "decimal") return "0.00";

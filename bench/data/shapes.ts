@@ -2,6 +2,7 @@ import { orderColumns } from "../../handlers/orders/order.js";
 import { sampleOrder } from "../../handlers/orders/sample-orders.js";
 import { SampleRandom } from "../../src/sample-random.js";
 import { DATES, LONG_TEXT, NARROW, type ShapeTable, SPARSE, WIDE } from "../handlers/tables.js";
+import type { Bench } from "../harness/bench.js";
 import { keysOf, type Layout, type LayoutColumn } from "./layout.js";
 
 /** A kind of data, with the handlers that export and import it. */
@@ -20,8 +21,8 @@ export interface Dataset {
 
 export const nameOf = ({ shape, rows }: Dataset): string => `${shape.name}_${rows}`;
 
-export function* rowsOf({ shape, rows }: Dataset): Generator<unknown[]> {
-  for (let number = 0; number < rows; number++) yield [number + 1, ...shape.sample(number)];
+export function* rowsOf({ shape, rows }: Dataset, skipped = 0): Generator<unknown[]> {
+  for (let number = skipped; number < rows; number++) yield [number + 1, ...shape.sample(number)];
 }
 
 const orderLayout: Layout = { table: "orders", columns: orderColumns, uniqueKey: ["merchant_id", "order_no"] };
@@ -36,6 +37,8 @@ export const ORDERS: Shape = {
     return orderKeys.map((key) => order[key]);
   },
 };
+
+export const allOrders = (bench: Bench): Dataset => ({ shape: ORDERS, rows: bench.options.rows });
 
 const NOT_IN_GBK = /[^ -~\u4e00-\u9fa5，]/gu;
 

@@ -2,6 +2,7 @@ import { defineBusiness } from "taskport";
 import { DATES, LONG_TEXT, migrations, NARROW, SPARSE, WIDE } from "./tables.js";
 
 export * from "./exports.js";
+export * from "./imports.js";
 
 export const narrow = NARROW.entity;
 export const wide = WIDE.entity;

@@ -1,9 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import ExcelJS from "exceljs";
 import { titleOf } from "../../src/formats/columns.js";
-import { type CellValue, type LayoutColumn, numberFormatOf } from "../data/layout.js";
+import { type CellValue, type LayoutColumn, numberFormatOf, SHEET_ROWS } from "../data/layout.js";
 
-const SHEET_ROWS = 1_048_576;
 /** exceljs has no back-pressure: unless the loop yields, nothing is compressed and the rows pile up in memory. */
 const ROWS_PER_YIELD = 10;
 

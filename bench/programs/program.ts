@@ -8,3 +8,8 @@ export function givenJob<Job>(): Job {
 export async function reportTime(work: () => Promise<unknown>): Promise<void> {
   console.log(JSON.stringify({ seconds: (await timed(work)).seconds }));
 }
+
+/** A string that was joined from pieces is copied on its first use, which should not count towards a time. */
+export function flat<T>(value: T): T | string {
+  return typeof value === "string" ? Buffer.from(value).toString() : value;
+}

@@ -7,7 +7,7 @@ import { createWriter } from "../../src/formats/writers.js";
 import { TimeZone } from "../../src/time/time-zone.js";
 import { batchesOf } from "../data/connection.js";
 import { ORDERS, rowsOf } from "../data/shapes.js";
-import { givenJob, reportTime } from "./program.js";
+import { flat, givenJob, reportTime } from "./program.js";
 
 export interface WriteJob {
   readonly rows: number;
@@ -18,8 +18,6 @@ const PAGE_ROWS = 5000;
 
 const { rows, path } = givenJob<WriteJob>();
 const fields = orderColumns.map((column) => column.field ?? column.key);
-// Through a buffer, since a driver gives flat strings, where samples are chains of pieces until they are first read.
-const flat = (value: unknown): unknown => (typeof value === "string" ? Buffer.from(value).toString() : value);
 const pages = Array.from(batchesOf(rowsOf({ shape: ORDERS, rows }), PAGE_ROWS), (page) =>
   page.map((row) => Object.fromEntries(fields.map((field, at) => [field, flat(row[at])]))),
 );

@@ -1,11 +1,11 @@
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { setImmediate } from "node:timers/promises";
+import { stringify } from "csv-stringify/sync";
 import { DataSource } from "typeorm";
 import { type FileType, titleOf } from "../../src/formats/columns.js";
 import { isMysql, MYSQL_OPTIONS } from "../data/connection.js";
-import { type CellValue, cellsOf, keysOf, type Layout, type Selection } from "../data/layout.js";
-import { csvText } from "./csv-writer.js";
+import { type CellValue, CSV_OPTIONS, cellsOf, keysOf, type Layout, type Selection } from "../data/layout.js";
 import { writeWithExceljs } from "./exceljs-writer.js";
 import { givenJob, reportTime } from "./program.js";
 
@@ -52,10 +52,14 @@ async function* pages(): AsyncGenerator<CellValue[][]> {
   }
 }
 
-const headers = layout.columns.map((column) => titleOf(column, "en"));
+/** The synchronous call on a page at a time spares csv-stringify a stream's work for each row. */
+async function* csvText(): AsyncGenerator<string> {
+  const options = { ...CSV_OPTIONS, escape_formulas: true };
+  yield stringify([layout.columns.map((column) => titleOf(column, "en"))], { ...options, bom: true });
+  for await (const page of pages()) yield stringify(page, options);
+}
+
 await reportTime(() =>
-  fileType === "xlsx"
-    ? writeWithExceljs(path, layout.columns, pages())
-    : pipeline(csvText(headers, pages()), createWriteStream(path)),
+  fileType === "xlsx" ? writeWithExceljs(path, layout.columns, pages()) : pipeline(csvText(), createWriteStream(path)),
 );
 await database.destroy();

@@ -1,21 +1,12 @@
-import { type Export, exportByPeer, exportThroughRest } from "../contestants/exports.js";
+import { type Export, exportByPeer, exportThroughRest, withExport } from "../contestants/exports.js";
 import { digestTable } from "../data/digest.js";
-import { digestOf, keptDigest } from "../data/expected.js";
-import { type Dataset, nameOf, ORDERS } from "../data/shapes.js";
+import { keptDigest } from "../data/expected.js";
+import { allOrders, nameOf, ORDERS } from "../data/shapes.js";
 import { withTable } from "../data/tables.js";
 import type { Bench } from "../harness/bench.js";
 import { atMost, count, faster, megabytes, under } from "../harness/findings.js";
 
 const COPIES = 10;
-
-export const allOrders = (bench: Bench): Dataset => ({ shape: ORDERS, rows: bench.options.rows });
-
-/** Gives `work` the export of a whole dataset from MySQL to xlsx. */
-export function withExport<T>(bench: Bench, dataset: Dataset, work: (job: Export) => Promise<T>): Promise<T> {
-  return withTable(bench, dataset, async (deployment) =>
-    work({ deployment, shape: dataset.shape, fileType: "xlsx", expected: await digestOf(bench, dataset) }),
-  );
-}
 
 export function xlsxExport(bench: Bench): Promise<void> {
   return withExport(bench, allOrders(bench), async (job) => {

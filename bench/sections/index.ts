@@ -1,5 +1,10 @@
 import type { Section } from "../harness/bench.js";
 import { csvExport, largeExport, xlsxExport } from "./exports.js";
+import { csvImport, largeImport, rejectedImport, xlsxImport } from "./imports.js";
+import { smallExport, statusUnderLoad } from "./latency.js";
+import { commandLine, sqlite } from "./other-paths.js";
+import { reading } from "./reading.js";
+import { exportShapes, importShapes } from "./shapes.js";
 import { writing } from "./writing.js";
 
 /** What plain `npm run bench` runs. */
@@ -7,9 +12,21 @@ export const HEADLINE: Readonly<Record<string, Section>> = {
   export: xlsxExport,
   "export-csv": csvExport,
   write: writing,
+  read: reading,
+  import: xlsxImport,
+  "import-csv": csvImport,
+  small: smallExport,
+  status: statusUnderLoad,
 };
 
+/** The largest come last, since they push every other table out of the server's cache. */
 export const SECTIONS: Readonly<Record<string, Section>> = {
   ...HEADLINE,
+  cli: commandLine,
+  sqlite,
+  "export-shapes": exportShapes,
+  "import-shapes": importShapes,
+  "rejected-import": rejectedImport,
+  "large-import": largeImport,
   "large-export": largeExport,
 };

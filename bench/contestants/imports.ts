@@ -1,0 +1,121 @@
+import type { TaskRequest } from "../../src/dispatch/task-request.js";
+import { differences, digestTable } from "../data/digest.js";
+import { digestOf, mustBeRight } from "../data/expected.js";
+import { type InputFormat, inputFile } from "../data/input-files.js";
+import type { Dataset } from "../data/shapes.js";
+import { emptyTable } from "../data/tables.js";
+import type { Bench } from "../harness/bench.js";
+import { count } from "../harness/findings.js";
+import { type Peer, type Trial, timed } from "../harness/trial.js";
+import type { ImportJob } from "../programs/exceljs-import.js";
+import type { UpsertJob } from "../programs/ready-made-upserts.js";
+import type { Deployment } from "./deployment.js";
+import { checkFile } from "./exports.js";
+import { runScript } from "./programs.js";
+import { Service } from "./service.js";
+
+export interface Import {
+  readonly deployment: Deployment;
+  readonly dataset: Dataset;
+  readonly format: InputFormat;
+  /** Imports as a merchant that no row names, so that every row is rejected. */
+  readonly rejected?: boolean;
+}
+
+const STRANGER = "stranger";
+
+function labelOf({ deployment, dataset, format, rejected }: Import): string {
+  return `${count(dataset.rows)} ${dataset.shape.name}, ${format} → ${deployment.name}${rejected ? ", all rejected" : ""}`;
+}
+
+export function importRequest({ shape }: Dataset, format: InputFormat, uploadId: string): TaskRequest {
+  const sheet = format.endsWith("xlsx") ? "all" : undefined;
+  return { biz: `${shape.biz}-import`, uploadId, sheet, timezone: shape.timezone };
+}
+
+/** Runs an import into an empty table, and notes how the table, or the file of rejected rows, differs from the input. */
+async function checked(bench: Bench, job: Import, work: (rejectedPath: string) => Promise<Trial>): Promise<Trial> {
+  const { deployment, dataset, rejected } = job;
+  const expected = await digestOf(bench, dataset);
+  const rejectedPath = bench.scratch("rejected.xlsx");
+  try {
+    const trial = await work(rejectedPath);
+    const stored = await digestTable(deployment.location, dataset.shape);
+    if (!rejected) return { ...trial, note: differences(expected, stored, { ids: false }) };
+    const { note } = await checkFile(rejectedPath, dataset.shape, expected);
+    return { ...trial, note: differences(new Uint32Array(), stored) ?? note };
+  } finally {
+    await emptyTable(deployment, dataset.shape.table);
+  }
+}
+
+function measureImport(
+  bench: Bench,
+  name: string,
+  job: Import,
+  work: (path: string, rejectedPath: string) => Promise<Trial>,
+): Promise<Trial> {
+  return bench.measure(`${name}, ${labelOf(job)}`, async () => {
+    const path = await inputFile(bench, job.dataset, job.format);
+    const trial = await checked(bench, job, (rejectedPath) => work(path, rejectedPath));
+    mustBeRight(trial.note);
+    return trial;
+  });
+}
+
+/** From the start of the upload until the task has ended. */
+export async function importThroughRest(bench: Bench, job: Import): Promise<Trial> {
+  const { deployment, dataset, format, rejected } = job;
+  const oneRow = await inputFile(bench, { ...dataset, rows: 1 }, format);
+  const importInto = async (service: Service, path: string, rejectedPath: string): Promise<Trial> => {
+    const upload = async (file: string): Promise<TaskRequest> =>
+      importRequest(dataset, format, await service.upload(file));
+    // A dry run of one row loads the libraries, which a peer also does before its clock starts.
+    await service.run({ ...(await upload(oneRow)), dryRun: true });
+    const { seconds, value: task } = await timed(async () => service.run(await upload(path)));
+    const { read, [rejected ? "rejected" : "imported"]: done } = task.counters;
+    if (read !== dataset.rows || done !== dataset.rows)
+      mustBeRight(`the counters are ${JSON.stringify(task.counters)}`);
+    if (rejected) await service.download(task, rejectedPath);
+    return { seconds, peakBytes: service.process.peak() };
+  };
+  return measureImport(bench, "Taskport", job, (...paths) =>
+    Service.during(deployment, (service) => importInto(service, ...paths), rejected ? STRANGER : undefined),
+  );
+}
+
+/** The whole command, with its start-up. */
+export function importThroughCli(bench: Bench, job: Import): Promise<Trial> {
+  return measureImport(bench, "Taskport's CLI", job, async (path) => {
+    const command = ["import", `${job.dataset.shape.biz}-import`, path, "--sheet", "all"];
+    const { processSeconds, peakBytes } = await job.deployment.start(command).ended;
+    return { seconds: processSeconds, peakBytes };
+  });
+}
+
+export function importByExceljs(bench: Bench, job: Import): Promise<Peer> {
+  const { deployment, dataset, format, rejected } = job;
+  const name = rejected ? "exceljs" : `exceljs + ${deployment.database ? "mysql2" : "better-sqlite3"}`;
+  return bench.peer(name, labelOf(job), async () => {
+    const path = await inputFile(bench, dataset, format);
+    return checked(bench, job, (rejectedPath) =>
+      runScript<ImportJob>(bench, "exceljs-import", {
+        location: deployment.location,
+        layout: dataset.shape,
+        path,
+        only: rejected ? { merchant: STRANGER, rejectedPath } : undefined,
+      }),
+    );
+  });
+}
+
+/** Orders only. It holds every statement in memory, so its peak says nothing and is left out. */
+export function importReadyMade(bench: Bench, job: Import): Promise<Peer> {
+  const [{ location }, { rows }] = [job.deployment, job.dataset];
+  return bench.peer("ready-made upserts", `${count(rows)} orders`, () =>
+    checked(bench, job, async () => {
+      const { seconds } = await runScript<UpsertJob>(bench, "ready-made-upserts", { location, rows });
+      return { seconds };
+    }),
+  );
+}

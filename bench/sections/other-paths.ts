@@ -1,0 +1,46 @@
+import { sqliteDeployment } from "../contestants/deployment.js";
+import { type Export, exportByPeer, exportThroughCli, exportThroughRest, withExport } from "../contestants/exports.js";
+import { type Import, importByExceljs, importThroughCli, importThroughRest } from "../contestants/imports.js";
+import { digestOf } from "../data/expected.js";
+import { allOrders, ORDERS } from "../data/shapes.js";
+import { emptyTable, insertDataset } from "../data/tables.js";
+import type { Bench } from "../harness/bench.js";
+import { count, faster } from "../harness/findings.js";
+import type { Peer } from "../harness/trial.js";
+import { orderImport } from "./imports.js";
+
+const FILE_TYPES = ["xlsx", "csv"] as const;
+
+function withStartUp({ trial, ...peer }: Peer): Peer {
+  return { ...peer, trial: trial && { ...trial, seconds: trial.processSeconds ?? Number.NaN } };
+}
+
+export async function commandLine(bench: Bench): Promise<void> {
+  const size = `${count(bench.options.rows)} orders, with start-up`;
+  await withExport(bench, allOrders(bench), async (orders) => {
+    for (const fileType of FILE_TYPES) {
+      const job = { ...orders, fileType };
+      const ours = await exportThroughCli(bench, job);
+      bench.report(faster(`CLI: MySQL → ${fileType}, ${size}`, ours, withStartUp(await exportByPeer(bench, job)), 2));
+    }
+  });
+  const job = await orderImport(bench);
+  const ours = await importThroughCli(bench, job);
+  bench.report(faster(`CLI: xlsx → MySQL, ${size}`, ours, withStartUp(await importByExceljs(bench, job)), 2));
+}
+
+export async function sqlite(bench: Bench): Promise<void> {
+  const dataset = { shape: ORDERS, rows: bench.scaled(200_000) };
+  const size = `${count(dataset.rows)} orders`;
+  const deployment = await sqliteDeployment(bench);
+  await insertDataset(deployment.location, ORDERS.table, dataset);
+  for (const fileType of FILE_TYPES) {
+    const job: Export = { deployment, shape: ORDERS, fileType, expected: await digestOf(bench, dataset) };
+    const ours = await exportThroughRest(bench, job);
+    bench.report(faster(`SQLite → ${fileType}, ${size}`, ours, await exportByPeer(bench, job), 2));
+  }
+  await emptyTable(deployment, ORDERS.table);
+  const job: Import = { deployment, dataset, format: "xlsx" };
+  const ours = await importThroughRest(bench, job);
+  bench.report(faster(`xlsx → SQLite, ${size}`, ours, await importByExceljs(bench, job), 2));
+}
