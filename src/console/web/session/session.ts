@@ -1,9 +1,7 @@
 import { decodeJwt } from "jose/jwt/decode";
 import { useSyncExternalStore } from "react";
 import { go } from "../shell/address.js";
-
-const TOKEN = "taskport.token";
-const DESTINATION = "taskport.destination";
+import { recall, remember } from "../shell/storage.js";
 
 /** What the token says of its bearer. It only chooses what to show: the service checks every request. */
 export interface Person {
@@ -29,8 +27,7 @@ const tell = (message: TabMessage): void => tabs.postMessage(message);
 
 function change(next: Session): void {
   session = next;
-  if (next.person) sessionStorage.setItem(TOKEN, next.person.token);
-  else sessionStorage.removeItem(TOKEN);
+  remember("sessionStorage", "token", next.person?.token ?? "");
   for (const listener of listeners) listener();
 }
 
@@ -72,16 +69,16 @@ function readAddress(): void {
   const given = new URLSearchParams(location.hash.slice(1));
   const token = given.get("token");
   if (token === null) {
-    sessionStorage.setItem(DESTINATION, location.hash.slice(1));
+    remember("sessionStorage", "page", location.hash.slice(1));
     return;
   }
-  const next = given.get("next") ?? sessionStorage.getItem(DESTINATION);
+  const next = given.get("next") ?? recall("sessionStorage", "page");
   go(next?.startsWith("/") ? next : "/", { replace: true });
   signIn(token);
 }
 
 export function startSession(): void {
-  const kept = sessionStorage.getItem(TOKEN);
+  const kept = recall("sessionStorage", "token");
   if (kept) signIn(kept);
   readAddress();
   addEventListener("hashchange", readAddress);

@@ -22,7 +22,10 @@ export function TaskActions({ task, size, type }: Props): ReactNode {
 
 function DownloadButton({ task, ...look }: Props): ReactNode {
   const save = useAction(() => download(task.taskNo));
-  if (!task.file?.url) return <span className="quiet">{t("File expired", "文件已过期")}</span>;
+  if (!task.file?.url) {
+    const hasExpired = Date.parse(task.file?.expireTime ?? "") <= Date.now();
+    return <span className="quiet">{hasExpired ? t("File expired", "文件已过期") : t("No access", "无权下载")}</span>;
+  }
   const rejected = look.size === "small" ? t("Rejected rows", "错误行") : t("Download rejected rows", "下载错误行");
   return (
     <Button {...look} icon={<DownloadOutlined aria-hidden />} loading={save.isPending} onClick={() => save.mutate()}>

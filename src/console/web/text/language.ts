@@ -1,12 +1,11 @@
 import dayjs from "dayjs";
 import "dayjs/locale/zh-cn.js";
 import { LOCALES, type Locale, type Localized, localize } from "../../../formats/locale.js";
-
-const CHOICE = "taskport.language";
+import { recall, remember } from "../shell/storage.js";
 
 /** Fixed while the page is open, so texts may be constants. */
 export const locale: Locale =
-  [localStorage.getItem(CHOICE) ?? "", ...navigator.languages]
+  [recall("localStorage", "language") ?? "", ...navigator.languages]
     .map((tag) => LOCALES.find((known) => known === tag.split("-")[0]))
     .find(Boolean) ?? "en";
 
@@ -20,6 +19,6 @@ document.documentElement.lang = languageTag;
 dayjs.locale(languageTag.toLowerCase());
 
 export function switchLanguage(): void {
-  localStorage.setItem(CHOICE, t("zh", "en"));
+  remember("localStorage", "language", t("zh", "en"));
   location.reload();
 }
