@@ -1,10 +1,10 @@
 import { DeleteOutlined, PlusOutlined } from "@ant-design/icons";
-import { Button, Checkbox, Form, type FormRule, Input, InputNumber, Select } from "antd";
+import { Button, Checkbox, Form, type FormRule, Input, Select } from "antd";
 import type { ReactNode } from "react";
 import { locale, say, t } from "../text/language.js";
-import { DayInput, DaysInput, MomentInput } from "./date-inputs.js";
+import { DATE_RULE, DayInput, DaysInput, MomentInput } from "./date-inputs.js";
 import type { Field } from "./fields.js";
-import { isListed, valuesOf } from "./values.js";
+import { isListed, numberIn, valuesOf } from "./values.js";
 
 type Path = readonly (string | number)[];
 
@@ -47,7 +47,7 @@ function SchemaField({ field, path, optional }: { field: Field; path: Path; opti
       </Form.Item>
     );
   return (
-    <Form.Item name={[...path]} label={label} tooltip={hint} rules={rulesOf(field, optional)}>
+    <Form.Item name={[...path]} label={label} tooltip={hint} validateFirst rules={rulesOf(field, optional)}>
       {controlFor(field)}
     </Form.Item>
   );
@@ -89,8 +89,8 @@ function controlFor(field: Field): ReactNode {
         />
       );
     case "number":
-      // With `min`, `max` or `precision` the control would change a wrong number in silence.
-      return <InputNumber />;
+      // InputNumber would turn "1,5" into 15, and drop what is no number, without a word.
+      return <Input />;
     case "day":
       return <DayInput />;
     case "days":
@@ -114,9 +114,16 @@ function rulesOf(field: Field, optional: boolean): FormRule[] {
   // zod gives every integer the safe range as its limits, which no message should quote.
   const stated = (limit?: number): number | undefined =>
     Math.abs(limit ?? 0) < Number.MAX_SAFE_INTEGER ? limit : undefined;
-  if (field.type === "number") rules.push({ type: "number", min: stated(minimum), max: stated(maximum) });
-  if (field.type === "number" && type === "integer")
-    rules.push({ type: "integer", message: t("Enter a whole number", "请输入整数") });
+  if (field.type === "number") {
+    const transform = (text: unknown): unknown => (String(text ?? "").trim() ? numberIn(String(text)) : undefined);
+    rules.push(
+      type === "integer"
+        ? { type: "integer", transform, message: t("Enter a whole number", "请输入整数") }
+        : { type: "number", transform, message: t("Enter a number such as 12.5", "请输入数字，例如 12.5") },
+      { type: "number", transform, min: stated(minimum), max: stated(maximum) },
+    );
+  }
+  if (field.type === "day" || field.type === "moment") rules.push(DATE_RULE);
   if (field.type === "text") rules.push({ type: "string", min: minLength, max: maxLength });
   if (field.type === "json")
     rules.push({

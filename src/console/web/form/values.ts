@@ -46,8 +46,9 @@ function sent(field: Field, value: unknown): unknown {
     case "texts":
       return linesOf(String(value));
     case "numbers":
-      // What is no number is sent as it was typed, for the service to name.
-      return linesOf(String(value)).map((line) => (Number.isFinite(Number(line)) ? Number(line) : line));
+      return linesOf(String(value)).map(numberIn);
+    case "number":
+      return numberIn(String(value));
     case "json":
       return JSON.parse(String(value));
     case "text":
@@ -55,6 +56,12 @@ function sent(field: Field, value: unknown): unknown {
     default:
       return value;
   }
+}
+
+/** What is no number stays as it was typed, for a rule or the service to name. A Chinese keyboard types full-width digits. */
+export function numberIn(text: string): number | string {
+  const plain = text.normalize("NFKC").trim();
+  return /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(plain) ? Number(plain) : text;
 }
 
 export const isListed = ({ type }: Field): boolean => ["choices", "groups", "texts", "numbers", "days"].includes(type);

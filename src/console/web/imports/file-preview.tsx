@@ -98,6 +98,9 @@ function Mapping({ file, columns }: Props): ReactNode {
   );
   return (
     <div className="fields mapping">
+      <p className="wide quiet">
+        {t("Each column of your file, and what it is imported as.", "请为文件中的每一列选择要导入到的字段。")}
+      </p>
       {Object.entries(file.preview.mapping).map(([header, key], at) => (
         <Form.Item key={header} label={header} htmlFor={id + at}>
           <Select

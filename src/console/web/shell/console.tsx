@@ -15,6 +15,8 @@ const theme: ThemeConfig = {
   token: {
     colorPrimary: "#1d5fd1",
     colorInfo: "#1d5fd1",
+    colorInfoBg: "#eaf1fd",
+    colorInfoBorder: "#c3d6f7",
     colorSuccess: "#1f8a4c",
     colorSuccessBg: "#eaf7ef",
     colorSuccessBorder: "#b5dfc5",
@@ -24,7 +26,8 @@ const theme: ThemeConfig = {
     colorWarningBorder: "#f3d9a4",
     colorTextDescription: "#5d6675",
     colorTextPlaceholder: "#737c8a",
-    fontFamily: 'system-ui, "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif',
+    fontFamily:
+      '-apple-system, "Segoe UI", Roboto, "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", system-ui, sans-serif',
   },
 };
 

@@ -2,7 +2,7 @@ import { Button, Card, Form, Input, Radio } from "antd";
 import type { ReactNode } from "react";
 import { taskPath, useGet } from "../api/queries.js";
 import type { Handler, Task } from "../api/types.js";
-import { MomentInput } from "../form/date-inputs.js";
+import { DATE_RULE, MomentInput } from "../form/date-inputs.js";
 import { HandlerParams, hasParams, startingParams } from "../form/handler-params.js";
 import type { Values } from "../form/values.js";
 import { go, useFilters } from "../shell/address.js";
@@ -66,14 +66,14 @@ function SubmitForm({ handler, earlier }: { handler: Handler; earlier?: Task }):
         <div className="fields">
           <NotifyField />
           <ZoneField />
-          <Form.Item name="runAt" label={t("Start at", "开始时间")}>
+          <Form.Item name="runAt" label={t("Start at", "开始时间")} rules={[DATE_RULE]}>
             <MomentInput placeholder={t("Now", "立即")} />
           </Form.Item>
           <RemarkField />
         </div>
       </Card>
       {submit.error && <Failure error={submit.error} />}
-      <div>
+      <div className="submit-bar">
         <Button type="primary" size="large" htmlType="submit" loading={submit.isPending}>
           {isExport ? t("Start the export", "开始导出") : t("Start the job", "开始执行")}
         </Button>
