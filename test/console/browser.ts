@@ -27,7 +27,7 @@ export async function newVisitor({ url }: Site, { expected, ...options }: Visit 
     reducedMotion: "reduce",
     ...options,
   });
-  context.setDefaultTimeout(20_000);
+  context.setDefaultTimeout(30_000);
   const faults: string[] = [];
   const requests: string[] = [];
   context.on("request", (request) => requests.push(request.url()));

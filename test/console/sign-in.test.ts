@@ -1,7 +1,7 @@
 import Fastify from "fastify";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { taskportPlugin } from "../../src/index.js";
 import * as orders from "../../handlers/orders/index.js";
+import { taskportPlugin } from "../../src/index.js";
 import { lacks } from "../support/needs.js";
 import { type Service, startService, user } from "../support/service.js";
 import { button, downloadBy, newVisitor, openConsole, overflowOf, sees } from "./browser.js";

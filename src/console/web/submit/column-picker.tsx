@@ -15,15 +15,15 @@ export function ColumnPicker({ columns, value = [], onChange }: Props): ReactNod
   const all = value.length === columns.length;
   return (
     <div>
-      <Checkbox
-        checked={all}
-        indeterminate={!all && value.length > 0}
-        onChange={() => onChange?.(all ? [] : keys)}
-      >
+      <Checkbox checked={all} indeterminate={!all && value.length > 0} onChange={() => onChange?.(all ? [] : keys)}>
         {t("All columns", "全选")}
         <span className="quiet">{` (${value.length}/${columns.length})`}</span>
       </Checkbox>
-      <Checkbox.Group value={value} onChange={(chosen) => onChange?.(keys.filter((key) => chosen.includes(key)))} style={{ display: "block" }}>
+      <Checkbox.Group
+        value={value}
+        onChange={(chosen) => onChange?.(keys.filter((key) => chosen.includes(key)))}
+        style={{ display: "block" }}
+      >
         <div className="columns-picker">
           {columns.map((column) => (
             <Checkbox key={column.key} value={column.key}>
