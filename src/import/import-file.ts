@@ -92,7 +92,7 @@ class FileImport<Params, Row extends object> {
     }
 
     const checkedBefore = start.pass === "write" && options.onError === "abort";
-    const seen = handler.keyOf && !checkedBefore ? await SeenKeys.open(this.folder) : undefined;
+    const seen = handler.keyOf && !checkedBefore ? new SeenKeys(this.folder) : undefined;
     try {
       const ctx = new TaskContext(run, params, database);
       const keys = seen && { seen, of: (row: Row) => handler.keyOf?.(row, ctx) };

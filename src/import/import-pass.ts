@@ -117,8 +117,9 @@ export class ImportPass<Params, Row extends object> {
         // Copies, since TypeORM writes ids into what it saves, and a rollback doesn't take them out again.
         const rows = entries.map(({ values }) => ({ ...(values as Row) }));
         const given = { rows: [...rows], ordinalAt: (index: number) => (entries[index] as Entry<Row>).ordinal };
+        const saving = handler.save(rows, tx.manager, new ImportContext(run, params, database, tx, given));
         this.onSending();
-        await handler.save(rows, tx.manager, new ImportContext(run, params, database, tx, given));
+        await saving;
       },
       refused: (entry, cause) => {
         refusals.set(entry, [{ cause }]);

@@ -1,12 +1,15 @@
-import { setImmediate } from "node:timers/promises";
 import type { EntityManager, EntityTarget, ObjectLiteral } from "typeorm";
 import { ApplyValueTransformers } from "typeorm/util/ApplyValueTransformers.js";
 import { type EntityColumn, needsNoHydration } from "../database/entity-values.js";
+import { Fragment, fragment, sqlName } from "../database/fragment.js";
 import { sqlOn } from "../database/sql.js";
-import { insertRows } from "../database/write-rows.js";
+import { runInTurn } from "./run-in-turn.js";
 
 /** Building a larger statement would hold up the process for too long. */
-const STATEMENT_VALUES = 6000;
+const STATEMENT_VALUES = 8000;
+const STATEMENT_CHARACTERS = 1_000_000;
+/** The server has nothing to do while the first statement is built. */
+const FIRST_VALUES = 1500;
 
 interface StoredColumn {
   readonly name: string;
@@ -30,18 +33,24 @@ export async function upsertRows<Entity extends ObjectLiteral>(
   key: readonly (keyof Entity & string)[] = [],
 ): Promise<void> {
   const { table, columnOf } = targetOf(tx, into);
-  const onConflict = key.length > 0 ? { key: key.map((property) => columnOf(property).name) } : undefined;
-  for (const { properties, run } of runsOf(rows)) {
-    const columns = properties.map((property) => ({ property, ...columnOf(property) }));
-    const stored = run.map((row) => {
-      const values: Record<string, unknown> = {};
-      for (const { property, name, convert } of columns)
-        values[name] = (convert ? convert(row[property]) : row[property]) ?? null;
-      return values;
-    });
-    await insertRows(sqlOn(tx), table, stored, onConflict);
-    await setImmediate();
+  const sql = sqlOn(tx);
+  const keyColumns = key.map((property) => columnOf(property).name);
+  function* statements(): Generator<Fragment> {
+    for (const { properties, run } of runsOf(rows)) {
+      const columns = properties.map((property) => ({ property, ...columnOf(property) }));
+      const values: unknown[] = [];
+      for (const row of run)
+        for (const { property, convert } of columns)
+          values.push((convert ? convert(row[property]) : row[property]) ?? null);
+      const names = columns.map(({ name }) => name);
+      const updated = names.filter((name) => !keyColumns.includes(name));
+      const head = fragment`INSERT INTO ${sqlName(table)} (${names.map(sqlName)}) VALUES`;
+      const tuples = `,(${names.map(() => "?")})`.repeat(run.length).slice(1);
+      const ending = key.length > 0 ? sql.dialect.onConflict(keyColumns, updated, []).text : "";
+      yield new Fragment(`${head.text} ${tuples} ${ending}`, values);
+    }
   }
+  await runInTurn(sql, statements());
 }
 
 /** Neighbouring rows that define the same properties, as many as suit one statement. */
@@ -49,10 +58,21 @@ function* runsOf(rows: readonly ObjectLiteral[]): Generator<{ properties: string
   for (let start = 0, end = 1; start < rows.length; start = end++) {
     const first = rows[start] as ObjectLiteral;
     const properties = Object.keys(first).filter((property) => first[property] !== undefined);
-    const limit = Math.min(rows.length, start + STATEMENT_VALUES / properties.length);
-    while (end < limit && defines(rows[end] as ObjectLiteral, properties)) end++;
+    const limit = Math.min(rows.length, start + (start === 0 ? FIRST_VALUES : STATEMENT_VALUES) / properties.length);
+    let characters = lengthOf(first);
+    while (end < limit && defines(rows[end] as ObjectLiteral, properties)) {
+      characters += lengthOf(rows[end] as ObjectLiteral);
+      if (characters > STATEMENT_CHARACTERS) break;
+      end++;
+    }
     yield { properties, run: rows.slice(start, end) };
   }
+}
+
+function lengthOf(row: ObjectLiteral): number {
+  let length = 0;
+  for (const property in row) if (typeof row[property] === "string") length += row[property].length;
+  return length;
 }
 
 function defines(row: ObjectLiteral, properties: readonly string[]): boolean {

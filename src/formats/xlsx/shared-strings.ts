@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { cellTooLong, READ_LIMITS } from "../read/limits.js";
-import { SpillingBuffer } from "./spilling-buffer.js";
+import { SpillingBuffer } from "../spilling-buffer.js";
 import { textIn } from "./xml-bytes.js";
 import { OUT_OF_BYTES, tagCode, type XmlScanner } from "./xml-scanner.js";
 

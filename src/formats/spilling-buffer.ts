@@ -71,7 +71,7 @@ export class SpillingBuffer {
 
   /** The file loses its name at once, so that a killed process leaves nothing behind. */
   private openScratch(): number {
-    const path = join(this.scratchDir, `taskport-strings-${randomUUID()}`);
+    const path = join(this.scratchDir, `taskport-spill-${randomUUID()}`);
     const file = openSync(path, "wx+", 0o600);
     unlinkSync(path);
     return file;
