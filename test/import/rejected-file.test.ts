@@ -1,0 +1,64 @@
+import ExcelJS from "exceljs";
+import { describe, expect, it } from "vitest";
+import { inspected, rowsXml, workbook } from "../formats/read/files.js";
+import { csvRows } from "../support/service.js";
+import { itemService } from "./items.js";
+
+const edited = (file, from, to) => file.toString().replace(from, to);
+
+describe("the file of rejected rows", () => {
+  it("imports as it is, round after round, with no mapping", async () => {
+    const { ann, stored } = await itemService();
+    const file = "Article,Code,count,shelf\n007,x,one,A\n008,y,two,B\n009,z,3,C\n";
+    const first = await ann.import(file, { mapping: { Article: "code", Code: null } });
+    expect(first.file.name).toBe("items-rejected.csv");
+    const second = await ann.import(edited(await ann.download(first), ",one,", ",1,"), { locale: "zh" });
+    expect(second.result.extraColumns).toEqual(["Code (ignored)", "shelf"]);
+    expect(csvRows(await ann.download(second))).toEqual([
+      ["出错行号", "出错原因", "Code", "Code (ignored)", "count", "shelf"],
+      ["3", '数量："two" 不是数字', "008", "y", "two", "B"],
+    ]);
+    const third = await ann.import(edited(await ann.download(second), ",two,", ",2,"));
+    expect(third).toMatchObject({ counters: { imported: 1, rejected: 0 }, file: null });
+    expect((await stored()).map(({ code, count }) => `${code} ${count}`)).toEqual(["009 3", "007 1", "008 2"]);
+  });
+
+  it.each([
+    ["an ambiguous number in a semicolon file", "code;count;price\na;1;1.250\n"],
+    ["a number that lost digits", "code,count\n3.51E+17,1\n"],
+    ["a stray comma", "code,count,note\nz,1,\na,1,2,x\n"],
+    ["a stray comma before an empty cell", "code,count,note\nz,1,\na,1,2,\n"],
+    ["an error cell", workbook(rowsXml(["code", "count"], [{ xml: '<c t="e"><v>#SPILL!</v></c>' }, 1]))],
+    ["an unsaved formula", workbook(rowsXml(["code", "count", "note"], ["a", 1, { xml: "<c><f>A1</f></c>" }]))],
+    ["a long numeric cell", workbook(rowsXml(["code", "count"], [3.51030001351351e17, 1]))],
+    ["text that no cell can hold", workbook(rowsXml(["code", "count", "note"], ["a", -1, "x".repeat(40_000)]))],
+  ])("still rejects %s that nobody corrected", async (_, file) => {
+    const { ann } = await itemService();
+    const again = await ann.import(await ann.download(await ann.import(file)));
+    expect(again.counters).toEqual({ read: 1, imported: 0, rejected: 1 });
+  });
+
+  it("keeps each cell's type, and names its sheet and row", async () => {
+    const { ann, stored } = await itemService();
+    const date = { xml: '<c s="1"><v>43830</v></c>' };
+    const sheets = {
+      North: rowsXml(["code", "count", "day"], ["00123", "x", date], ["b", "x", 43_830]),
+      South: rowsXml(["day", "count", "code"], [null, 2, "c"], [null, 1.5, "=1+1"], [null, 1, "c"]),
+    };
+    const task = await ann.import(workbook(sheets, { date1904: true }), { sheet: "all" });
+    const file = await ann.download(task);
+    expect((await inspected(file)).rows).toEqual([
+      ["Error sheet", "Error row", "Error reason", "code", "count", "day"],
+      ["North", 2, 'Count: "x" is not a number', "00123", "x", { date: "2024-01-01T00:00:00" }],
+      ["North", 3, 'Count: "x" is not a number', "b", "x", 45_292],
+      ["South", 3, 'Count: "1.5" is not a whole number', "=1+1", 1.5],
+      ["South", 4, "duplicate of row 2, which has the same key", "c", 1],
+    ]);
+
+    const book = await new ExcelJS.Workbook().xlsx.load(file);
+    for (const row of [2, 3, 4]) book.worksheets[0].getCell(row, 5).value = row;
+    book.worksheets[0].spliceRows(5, 1);
+    await ann.import(await book.xlsx.writeBuffer());
+    expect((await stored()).map(({ code, day }) => `${code} ${day}`)).toEqual(["c null", "00123 2024-01-01", "b 2024-01-01", "=1+1 null"]);
+  });
+});
