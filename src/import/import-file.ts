@@ -3,13 +3,14 @@ import { outcomeOfError } from "../dispatch/outcome-of-error.js";
 import { storeFile } from "../dispatch/store-file.js";
 import { TaskContext } from "../dispatch/task-context.js";
 import { ErrorType, TaskError } from "../errors.js";
+import type { Columns } from "../formats/columns.js";
 import { FormatError } from "../formats/format-error.js";
 import { type Localized, quoted } from "../formats/locale.js";
-import { openTable, type Table } from "../formats/readers.js";
+import { openTable, type ReadOptions, type Table } from "../formats/readers.js";
 import type { Outcome, Yield } from "../tasks/outcome.js";
 import { TimeZone } from "../time/time-zone.js";
 import { batchesOf } from "./batches.js";
-import { type FileLayout, layoutOfTable } from "./file-layout.js";
+import { type FileLayout, isReportHeader, layoutOfTable } from "./file-layout.js";
 import { type ImportAttempt, ImportPass } from "./import-pass.js";
 import { countersOf, type ImportState, stateAt } from "./import-state.js";
 import { reasonOf } from "./rejected-columns.js";
@@ -31,7 +32,7 @@ export async function importFile<Params, Row extends object>(
   let table: Table<Row> | undefined;
   try {
     const timezone = TimeZone.named(run.task.options.timezone);
-    table = await openTable(path, handler.columns, { ...options, timezone, scratchDir });
+    table = await openUpload(path, handler.columns, { ...options, timezone, scratchDir });
     // There is a checkpoint only once the whole file is known to be sound.
     if (run.checkpoint === null) run.report(0, await table.verify(run.signal));
     return await new FileImport(attempt, table, scratchDir).toEnd();
@@ -40,6 +41,19 @@ export async function importFile<Params, Row extends object>(
     return failure(attempt, error.text, { result: { option: error.option } });
   } finally {
     table?.close();
+  }
+}
+
+/** A file of rejected rows needs no mapping, and lacks the headers that its upload's mapping named. It may still be given. */
+async function openUpload<Row>(path: string, columns: Columns<Row>, options: ReadOptions): Promise<Table<Row>> {
+  try {
+    return await openTable(path, columns, options);
+  } catch (error) {
+    if (!(options.mapping && error instanceof FormatError && error.option === "mapping")) throw error;
+    const plain = await openTable(path, columns, { ...options, mapping: undefined }).catch(() => undefined);
+    if (plain?.sheets[0]?.headers.some(isReportHeader)) return plain;
+    plain?.close();
+    throw error;
   }
 }
 

@@ -1,7 +1,9 @@
 import { type Cell, isBlank } from "../formats/cells.js";
 import { titleOf } from "../formats/columns.js";
 import { type Locale, localize } from "../formats/locale.js";
+import { isTimeOnly } from "../formats/parse/dates.js";
 import { HeaderMatcher, type ImportColumn } from "../formats/read/headers.js";
+import { formatWallTime } from "../time/wall-time.js";
 import { type FileLayout, isReportHeader, REPORT_HEADERS, type SheetLayout } from "./file-layout.js";
 import { LOST_CELL, type RejectedRow, type RowProblem } from "./rejected-rows.js";
 
@@ -75,6 +77,11 @@ export class RejectedColumns {
 
   private inWorkbook(cell: Cell, key: string | null | undefined): Cell {
     if (typeof cell === "string" && cell.length > XLSX_CELL_CHARACTERS) return LOST_CELL;
+    // Written as a date cell, a bare time would gain the date of day zero.
+    if (typeof cell === "object" && cell && "date" in cell && isTimeOnly(cell, this.layout.date1904))
+      return formatWallTime(cell.date)
+        .slice(11)
+        .replace(/\.000$/, "");
     // The new workbook counts days from 1900, where a bare serial would be four years earlier.
     const isDated = this.layout.date1904 && this.columns.find((column) => column.key === key)?.type.startsWith("date");
     return isDated && SERIAL.test(String(cell).trim()) ? Number(cell) + DAYS_TO_1904 : cell;

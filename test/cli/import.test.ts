@@ -37,7 +37,9 @@ describe.each(DATABASES)("taskport import on $name", (kind) => {
 
 it("taskport import says in one line why it can't import", async () => {
   const { run } = await folderFor();
-  expect((await run("import order-import none.csv")).stderr).toBe("taskport: none.csv is not a file that can be read\n");
+  expect((await run("import order-import none.csv")).stderr).toBe(
+    "taskport: none.csv is not a file that can be read\n",
+  );
   expect((await run("import order-import in.csv --rejected in.csv")).stderr).toContain("must not be the file");
   const { code, stdout, stderr } = await run("import order-import in.csv --dry-run --json");
   expect([code, JSON.parse(stdout).status]).toEqual([1, "failed"]);

@@ -31,7 +31,10 @@ describe.each(DATABASES)("an interrupted import on $name", (database) => {
     await reached();
     expect((await ann.get(`/api/tasks/${task.taskNo}/errors/file`)).status).toBe(409);
     const { body: cancelled } = await ann.post(`/api/tasks/${task.taskNo}/cancel`);
-    expect(cancelled).toMatchObject({ counters: { read: 20, imported: 19, rejected: 1 }, progress: { done: 20, total: 50 } });
+    expect(cancelled).toMatchObject({
+      counters: { read: 20, imported: 19, rejected: 1 },
+      progress: { done: 20, total: 50 },
+    });
     expect(await storedCodes()).toEqual(GOOD.slice(0, 19));
     const { body: file } = await ann.get(`/api/tasks/${task.taskNo}/errors/file`);
     expect(csvRows(file)[1]).toEqual(["5", 'Count: "x" is not a number', "c3", "x"]);
@@ -89,13 +92,19 @@ describe.skipIf(lacks("mysql"))("an import into another database", () => {
     const delivered = [];
     const save = (rows, tx, ctx) => {
       delivered.push(...rows.map((row) => row.code));
-      return upsertRows(tx, "deliveries", rows.map((row) => ({ row_key: ctx.rowKey(row), ...row })), ["row_key"]);
+      return upsertRows(
+        tx,
+        "deliveries",
+        rows.map((row) => ({ row_key: ctx.rowKey(row), ...row })),
+        ["row_key"],
+      );
     };
     const env = { TASKPORT_SOURCE_ERP_URL: erp.url, TASKPORT_SOURCE_ERP_TIMEZONE: "UTC" };
     const { app, ann } = await itemService({ source: "erp", save, maxAttempts: 1 }, { env });
     const { sql } = app.databases.named("erp");
     await sql`CREATE TABLE deliveries (row_key VARCHAR(64) PRIMARY KEY, code TEXT, count INT UNSIGNED)`.run();
-    await app.database.sql`CREATE TRIGGER lose BEFORE INSERT ON dms_import_rejected_row BEGIN SELECT RAISE(ABORT, 'no'); END`.run();
+    await app.database
+      .sql`CREATE TRIGGER lose BEFORE INSERT ON dms_import_rejected_row BEGIN SELECT RAISE(ABORT, 'no'); END`.run();
     const task = await ann.import(itemCsv(25, { 14: "c12,-1" }));
     expect(task).toMatchObject({ status: "failed", counters: { imported: 10 } });
 

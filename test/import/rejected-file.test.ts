@@ -7,10 +7,11 @@ import { itemService } from "./items.js";
 const edited = (file, from, to) => file.toString().replace(from, to);
 
 describe("the file of rejected rows", () => {
-  it("imports as it is, round after round, with no mapping", async () => {
+  it("imports as it is, round after round, with its mapping or without", async () => {
     const { ann, stored } = await itemService();
     const file = "Article,Code,count,shelf\n007,x,one,A\n008,y,two,B\n009,z,3,C\n";
-    const first = await ann.import(file, { mapping: { Article: "code", Code: null } });
+    const mapping = { Article: "code", Code: null };
+    const first = await ann.import(file, { mapping });
     expect(first.file.name).toBe("items-rejected.csv");
     const second = await ann.import(edited(await ann.download(first), ",one,", ",1,"), { locale: "zh" });
     expect(second.result.extraColumns).toEqual(["Code (ignored)", "shelf"]);
@@ -18,7 +19,7 @@ describe("the file of rejected rows", () => {
       ["出错行号", "出错原因", "Code", "Code (ignored)", "count", "shelf"],
       ["3", '数量："two" 不是数字', "008", "y", "two", "B"],
     ]);
-    const third = await ann.import(edited(await ann.download(second), ",two,", ",2,"));
+    const third = await ann.import(edited(await ann.download(second), ",two,", ",2,"), { mapping });
     expect(third).toMatchObject({ counters: { imported: 1, rejected: 0 }, file: null });
     expect((await stored()).map(({ code, count }) => `${code} ${count}`)).toEqual(["009 3", "007 1", "008 2"]);
   });
@@ -30,6 +31,7 @@ describe("the file of rejected rows", () => {
     ["a stray comma before an empty cell", "code,count,note\nz,1,\na,1,2,\n"],
     ["an error cell", workbook(rowsXml(["code", "count"], [{ xml: '<c t="e"><v>#SPILL!</v></c>' }, 1]))],
     ["an unsaved formula", workbook(rowsXml(["code", "count", "note"], ["a", 1, { xml: "<c><f>A1</f></c>" }]))],
+    ["a time with no date", workbook(rowsXml(["code", "count", "day"], ["a", 1, { xml: '<c s="2"><v>0</v></c>' }]))],
     ["a long numeric cell", workbook(rowsXml(["code", "count"], [3.51030001351351e17, 1]))],
     ["text that no cell can hold", workbook(rowsXml(["code", "count", "note"], ["a", -1, "x".repeat(40_000)]))],
   ])("still rejects %s that nobody corrected", async (_, file) => {
@@ -59,6 +61,11 @@ describe("the file of rejected rows", () => {
     for (const row of [2, 3, 4]) book.worksheets[0].getCell(row, 5).value = row;
     book.worksheets[0].spliceRows(5, 1);
     await ann.import(await book.xlsx.writeBuffer());
-    expect((await stored()).map(({ code, day }) => `${code} ${day}`)).toEqual(["c null", "00123 2024-01-01", "b 2024-01-01", "=1+1 null"]);
+    expect((await stored()).map(({ code, day }) => `${code} ${day}`)).toEqual([
+      "c null",
+      "00123 2024-01-01",
+      "b 2024-01-01",
+      "=1+1 null",
+    ]);
   });
 });

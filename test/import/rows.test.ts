@@ -16,7 +16,8 @@ describe.each(DATABASES)("an import on $name", (database) => {
       progress: { done: 34, total: 34 },
     });
     expect(await storedCodes()).toEqual(without(35, "c2", "c4", "c5", "c13", "c28", "c34"));
-    const refused = (row) => expect.stringMatching(`^${row}: the database refused the row: it breaks a rule of the table`);
+    const refused = (row) =>
+      expect.stringMatching(`^${row}: the database refused the row: it breaks a rule of the table`);
     expect(await ann.reasons(task)).toEqual([
       '4: Count: "x" is not a number',
       refused(6),
@@ -73,11 +74,18 @@ describe.each(DATABASES)("an import on $name", (database) => {
 
   it("stops on abort at a row that the database refuses, and goes on from that row on a retry", async () => {
     let floor = -9;
-    const save = (rows, tx) => upsertRows(tx, "items", rows.map((row) => ({ ...row, count: Math.max(row.count, floor) })));
+    const save = (rows, tx) =>
+      upsertRows(
+        tx,
+        "items",
+        rows.map((row) => ({ ...row, count: Math.max(row.count, floor) })),
+      );
     const { ann, storedCodes } = await itemService({ save }, { database });
     const task = await ann.import(itemCsv(35, { 16: "c14,-1", 19: "c17,-1" }), { onError: "abort" });
     expect(task).toMatchObject({ status: "failed", counters: { read: 15, imported: 14, rejected: 1 } });
-    expect(task.error.message).toMatch(/^The import stopped after 14 rows, which stay imported, at row 16: the database/);
+    expect(task.error.message).toMatch(
+      /^The import stopped after 14 rows, which stay imported, at row 16: the database/,
+    );
     expect(await storedCodes()).toEqual(codes(14));
     floor = 0;
     await ann.post(`/api/tasks/${task.taskNo}/retry`);
@@ -108,9 +116,12 @@ describe("an import", () => {
 
   it("writes no row of a file that is broken further on", async () => {
     const { ann, storedCodes } = await itemService();
-    const task = await ann.import(itemCsv(20_000, { 19_000: '"open,1' }));
+    const task = await ann.import(itemCsv(20_000, { 19000: '"open,1' }));
     expect(task).toMatchObject({ status: "failed", error: { type: 5 }, counters: { read: 0 } });
-    expect([task.error.message, await storedCodes()]).toEqual([expect.stringContaining("Row 19000 has an unclosed"), []]);
+    expect([task.error.message, await storedCodes()]).toEqual([
+      expect.stringContaining("Row 19000 has an unclosed"),
+      [],
+    ]);
   });
 
   it("names the option that would settle a refused file", async () => {

@@ -19,7 +19,10 @@ it("finds exactly the repeats among keys of any length, on disk too", () => {
   const key = fc.tuple(fc.constantFrom("", "a", "A", "a ", "订单", "😀"), fc.constantFrom(1, 2, 3000, 70_000));
   fc.assert(
     fc.property(fc.array(key, { maxLength: 60, size: "max" }), (keys) =>
-      expectAsMap(keys.map(([text, times]) => text.repeat(times)), { chains: 3, bytes: 100 }),
+      expectAsMap(
+        keys.map(([text, times]) => text.repeat(times)),
+        { chains: 3, bytes: 100 },
+      ),
     ),
     { seed: 4, numRuns: 30 },
   );

@@ -18,7 +18,12 @@ describe("an upload", () => {
   it("shows the header, the mapping and the first rows, for the import that fits best", async () => {
     const other = (type, name, access, keys) =>
       itemImport({ biz: { type, name }, access, columns: keys.map((key) => ({ key, type: "text" })) });
-    const handlers = [items, other(1, "tags", "merchant", ["tag", "code"]), other(2, "secret", "admin", ["编码", "数量", "tag"]), itemImport()];
+    const handlers = [
+      items,
+      other(1, "tags", "merchant", ["tag", "code"]),
+      other(2, "secret", "admin", ["编码", "数量", "tag"]),
+      itemImport(),
+    ];
     const { ann } = await itemService({}, { handlers });
     const { status, body } = await upload(ann, "三月\n编码;数量;tag\na;1;x\nb;two;y\n", { name: "库存.csv" });
     expect(status).toBe(201);
@@ -68,7 +73,10 @@ describe("an upload", () => {
   it("leaves nothing behind when it is refused", async () => {
     const { ann, app } = await itemService({}, { env: { TASKPORT_UPLOAD_MEGABYTES: "0.5" } });
     for (const size of [600_000, 5_000_000])
-      expect((await upload(ann, "x".repeat(size))).body).toMatchObject({ status: 413, detail: expect.stringContaining("0.5 MiB") });
+      expect((await upload(ann, "x".repeat(size))).body).toMatchObject({
+        status: 413,
+        detail: expect.stringContaining("0.5 MiB"),
+      });
     expect((await upload(ann, "")).body).toMatchObject({ status: 400, errors: [{ field: "file" }] });
     expect((await upload(ann, "%PDF-1.7", { query: "?locale=zh" })).body.detail).toContain("PDF 文档");
     expect((await upload(ann, header, { fields: { dateOrder: "x" } })).body.errors[0].field).toBe("dateOrder");
@@ -102,24 +110,25 @@ describe.each(DATABASES)("retention on $name", (database) => {
     const pending = await app.submit(user(), { biz: "item-import", uploadId: waiting });
     await app.run(user(), { biz: "item-import", uploadId: failed, onError: "abort" });
     await app.store.put("uploads/stray", [Buffer.from("x")]);
-    const after = async (days) => {
+    const keptAfter = async (days) => {
       clock.advance({ days });
       for (const chore of ["uploads", "retention"]) await app.chores.runOnce(chore);
       return new Set((await leftIn(app)).map((key) => key.slice("uploads/".length)));
     };
     const rejectedRows = () => app.database.sql`SELECT 1 FROM dms_import_rejected_row`.count();
 
-    expect(await after(2)).toEqual(new Set([waiting, failed, "stray"]));
-    expect([await after(30), await rejectedRows()]).toEqual([new Set([waiting]), 1]);
+    expect(await keptAfter(2)).toEqual(new Set([waiting, failed, "stray"]));
+    expect([await keptAfter(30), await rejectedRows()]).toEqual([new Set([waiting]), 1]);
     await app.lifecycle.cancel(pending.id, user());
-    expect([await after(60), await rejectedRows()]).toEqual([new Set(), 0]);
+    expect([await keptAfter(60), await rejectedRows()]).toEqual([new Set(), 0]);
   });
 });
 
 it("sweeps a scratch folder that a killed process left, and no other", async () => {
   const { app } = await itemService({}, { role: "idle" });
   const root = join(app.settings.dataDir, "scratch");
-  for (const name of ["taskport-request-killed", "taskport-request-inUse1", "other"]) await mkdir(join(root, name), { recursive: true });
+  for (const name of ["taskport-request-killed", "taskport-request-inUse1", "other"])
+    await mkdir(join(root, name), { recursive: true });
   for (const name of ["taskport-request-killed", "other"]) await utimes(join(root, name), 0, 0);
   await app.chores.runOnce("scratch");
   expect((await readdir(root)).sort()).toEqual(["other", "taskport-request-inUse1"]);

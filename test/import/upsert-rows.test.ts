@@ -11,7 +11,11 @@ const Shelf = new EntitySchema({
     code: { type: "varchar", name: "shelf_code", primary: true },
     label: { type: "varchar", nullable: true },
     tags: { type: "simple-json", nullable: true },
-    cents: { type: "int", nullable: true, transformer: { to: (euros) => euros && euros * 100, from: (cents) => cents && cents / 100 } },
+    cents: {
+      type: "int",
+      nullable: true,
+      transformer: { to: (euros) => euros && euros * 100, from: (cents) => cents && cents / 100 },
+    },
     open: { type: "boolean", nullable: true },
   },
 });
@@ -21,7 +25,13 @@ const shelves = defineBusiness({
       name: "shelves",
       steps: (schema) => [
         schema.createTable("shelves", {
-          columns: { shelf_code: `${schema.key(16)} NOT NULL`, label: schema.text, tags: schema.text, cents: "INT", open: "TINYINT" },
+          columns: {
+            shelf_code: `${schema.key(16)} NOT NULL`,
+            label: schema.text,
+            tags: schema.text,
+            cents: "INT",
+            open: "TINYINT",
+          },
           primaryKey: ["shelf_code"],
         }),
       ],

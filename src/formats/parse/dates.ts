@@ -1,6 +1,6 @@
 import type { TimeZone } from "../../time/time-zone.js";
 import { DAY_MS, formatWallDate, parseWallTime } from "../../time/wall-time.js";
-import type { Cell } from "../cells.js";
+import type { Cell, DateCell } from "../cells.js";
 import { serialToWall } from "../xlsx/serial-dates.js";
 import { BadValue, bad } from "./bad-value.js";
 import { type DateOrder, type Moment, notADate, readDateText } from "./date-text.js";
@@ -15,12 +15,15 @@ export interface DateStyle {
 const SERIAL = /^[1-9]\d{4}(?:[.,]\d+)?$/;
 const SQL_TIME_LENGTH = "2026-03-14 09:30:00.000".length;
 
+export function isTimeOnly({ date }: DateCell, date1904?: boolean): boolean {
+  const dayZero = serialToWall(0, date1904) ?? 0;
+  // In a 1904 workbook day zero is a real date, so only its midnight is taken for one.
+  return date < dayZero + DAY_MS && date >= dayZero + (date1904 ? 1 : 0);
+}
+
 function momentOf(cell: NonNullable<Cell>, { dateOrder, date1904 }: DateStyle): Moment | BadValue {
   if (typeof cell === "object" && "date" in cell) {
-    const dayZero = serialToWall(0, date1904) ?? 0;
-    // In a 1904 workbook day zero is a real date, so only its midnight is taken for one.
-    const timeOnly = cell.date < dayZero + DAY_MS && cell.date >= dayZero + (date1904 ? 1 : 0);
-    return timeOnly ? bad(cell, "is a time with no date", "只有时间，没有日期") : { wall: cell.date };
+    return isTimeOnly(cell, date1904) ? bad(cell, "is a time with no date", "只有时间，没有日期") : { wall: cell.date };
   }
   if (typeof cell !== "string" && typeof cell !== "number") return notADate(cell);
   const text = String(cell);

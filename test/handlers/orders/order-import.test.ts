@@ -5,7 +5,8 @@ import { DATABASES } from "../../support/databases.js";
 import { ADMIN, serviceForTest, user } from "../../support/service.js";
 
 const HEADER = "order_no,merchant_id,customer_name,phone,address,sku,quantity,amount,status,created_at";
-const line = (number, merchant = "", amount = "9.90") => `${number},${merchant},Ann,0123,Mill Road,S-1,1,${amount},paid,2026-03-14 09:30`;
+const line = (number, merchant = "", amount = "9.90") =>
+  `${number},${merchant},Ann,0123,Mill Road,S-1,1,${amount},paid,2026-03-14 09:30`;
 
 describe.each(DATABASES)("order-import on $name", (database) => {
   async function start() {
@@ -19,11 +20,16 @@ describe.each(DATABASES)("order-import on $name", (database) => {
     const file = [HEADER, line("A", "m2"), line("A"), line("a", "m1"), line("A", "m1")].join("\n");
     const foreign = "2: Merchant: names another merchant than this import's";
     for (const client of [as(user()), as({ ...ADMIN, merchantId: "m1" })])
-      expect(await client.reasons(await client.import(file))).toEqual([foreign, "5: duplicate of row 3, which has the same key"]);
+      expect(await client.reasons(await client.import(file))).toEqual([
+        foreign,
+        "5: duplicate of row 3, which has the same key",
+      ]);
     const keys = async () => (await stored()).map((order) => order.merchantId + order.orderNo);
     expect(await keys()).toEqual(["m1A", "m1a"]);
 
-    expect(await as(ADMIN).reasons(await as(ADMIN).import(file))).toEqual([expect.stringMatching(/^3: Merchant: a value is required/)]);
+    expect(await as(ADMIN).reasons(await as(ADMIN).import(file))).toEqual([
+      expect.stringMatching(/^3: Merchant: a value is required/),
+    ]);
     expect(await keys()).toEqual(["m1A", "m1a", "m2A"]);
     await expect(as(user("zoe", "")).start(file)).rejects.toThrow("403");
   });
@@ -33,7 +39,12 @@ describe.each(DATABASES)("order-import on $name", (database) => {
     const ann = as(user());
     await ann.import(`id,${HEADER},remark\n777,${line("A")},fragile`, { timezone: "Asia/Shanghai" });
     const [first] = await stored();
-    expect(first).toMatchObject({ id: "1", phone: "0123", remark: "fragile", createdAt: new Date("2026-03-14T01:30Z") });
+    expect(first).toMatchObject({
+      id: "1",
+      phone: "0123",
+      remark: "fragile",
+      createdAt: new Date("2026-03-14T01:30Z"),
+    });
     await ann.import(`id,${HEADER}\n778,${line("A", "", "12")}`);
     expect(await stored()).toMatchObject([{ id: "1", amount: "12.00", remark: "fragile" }]);
     await ann.import(`${HEADER},remark\n${line("A")},`);
