@@ -7,7 +7,8 @@ const MIN_SECRET_LENGTH = 8;
 
 /** They run on whole JSON lines, so none of them takes in a quotation mark or a backslash that it doesn't put back. */
 const PATTERNS: readonly (readonly [RegExp, string])[] = [
-  [/\beyJ[\w-]*\.[\w-]+\.[\w-]*/g, HIDDEN],
+  // The dots are optional: a match that can fail at its end would make a long run of letters take quadratic time.
+  [/eyJ[\w-]{8,}(?:\.[\w-]+){0,2}/g, HIDDEN],
   [/\b(Bearer )[\w.~+/=-]{16,}/g, `$1${HIDDEN}`],
   [/([?&#][\w-]{0,30}(?:signature|sign|token|secret|password|credential)=)[^&\s"\\]+/gi, `$1${HIDDEN}`],
   [/(:\/\/[^\s"\\/:@]*:)[^\s"\\/]*@/g, `$1${HIDDEN}@`],

@@ -20,7 +20,15 @@ const FINAL_CODES: readonly (readonly [cause: string, codes: readonly number[]])
   ["it is too long", [460_101]],
 ];
 
-const answerSchema = z.object({ errcode: z.coerce.number().int() });
+const answerSchema = z.object({
+  errcode: z.union([
+    z.int(),
+    z
+      .string()
+      .regex(/^-?\d+$/)
+      .transform(Number),
+  ]),
+});
 
 export function dingtalkChannel(robotUrl: string, secret: string | undefined, clock: Clock): Channel {
   return {
