@@ -165,7 +165,8 @@ describe("inside a host's Fastify app", () => {
     };
     const { app } = await serviceForTest({ handlers, env, role: "idle" });
     const lines: string[] = [];
-    const host = Fastify({ loggerInstance: pino({}, { write: (line) => lines.push(line) }) });
+    const loggerInstance = pino({}, { write: (line) => lines.push(line) });
+    const host = Fastify({ loggerInstance, forceCloseConnections: true });
     if (hostPlugins) await host.register(cors).register(helmet).register(rateLimit);
     await host.register(taskportPlugin, { app, prefix: "/taskport" });
     host.post("/own", async (_request, reply) => reply.code(401).send("the host's"));
