@@ -16,6 +16,7 @@ import { findVisibleTask } from "../../tasks/visible-tasks.js";
 import { TimeZone } from "../../time/time-zone.js";
 import { asAttachment } from "../attachment.js";
 import { taskNoParams } from "../task-view.js";
+import { recordDownload } from "./downloads.js";
 import { uploadRoutes } from "./imports-uploads.js";
 
 const tags = ["imports"];
@@ -61,8 +62,10 @@ export async function importRoutes(api: Api, app: App): Promise<void> {
         params: taskNoParams,
       },
     },
-    async ({ principal, params }, reply) => {
-      await withRejectedFile(app, await taskFor(principal, params.taskNo), async ({ name, type, content }) => {
+    async (request, reply) => {
+      const task = await taskFor(request.principal, request.params.taskNo);
+      await withRejectedFile(app, task, async ({ name, type, content }) => {
+        await recordDownload(app, request, { ...task, file: { name } });
         await asAttachment(reply, name, type).send(Readable.from(content, { objectMode: false }));
       });
       return reply;
