@@ -74,9 +74,12 @@ function Template({ handler: { name, columns = [] } }: { handler: Handler }): Re
   const save = useAction((fileType: string) => saveAnswer(`handlers/${name}/template`, { fileType, locale }));
   const required = titlesOf(columns.filter((column) => column.required && !column.exportOnly));
   return (
-    <Card title={<h2>{t("1. Fill in the template, or use a file of your own", "1. 填写模板，或使用已有的文件")}</h2>}>
+    <Card title={<h2>{t("1. Prepare your file", "1. 准备文件")}</h2>}>
       <div className="stack">
-        {required && <p className="quiet">{t(`Required columns: ${required}`, `必填列：${required}`)}</p>}
+        <div>
+          <p>{t("Fill in a template, or use a file that you already have.", "可以填写模板，也可以使用已有的文件。")}</p>
+          {required && <p className="quiet">{t(`Required columns: ${required}`, `必填列：${required}`)}</p>}
+        </div>
         <div className="row">
           <Button icon={<DownloadOutlined aria-hidden />} onClick={() => save.mutate("xlsx")}>
             {t("Excel template", "Excel 模板")}

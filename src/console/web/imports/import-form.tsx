@@ -51,7 +51,7 @@ export function ImportForm(props: { handler: Handler; upload: Upload; onDiscard(
       form={form}
       layout="vertical"
       className="stack"
-      initialValues={{ ...COMMON_VALUES, onError: "skip", ...startingParams(handler) }}
+      initialValues={{ ...COMMON_VALUES, onError: "skip", remark: upload.fileName, ...startingParams(handler) }}
     >
       <Card
         title={<h2 className="clip">{`${upload.fileName} · ${size(upload.size)}`}</h2>}

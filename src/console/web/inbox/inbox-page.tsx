@@ -72,7 +72,7 @@ function MessageRow({ message }: { message: Message }): ReactNode {
         </a>
         <p className="quiet small">{lines.join(" · ")}</p>
       </div>
-      <time className="quiet" dateTime={createTime}>
+      <time className="quiet small" dateTime={createTime}>
         {minute(createTime)}
       </time>
       <div className="row end">

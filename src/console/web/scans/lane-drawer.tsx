@@ -49,7 +49,7 @@ function LaneHistory({ scan, lane }: { scan: Scan; lane: Lane }): ReactNode {
         <Alert
           type="error"
           title={lane.error}
-          action={<Button onClick={askToSkip}>{t("Skip this window", "跳过此窗口")}</Button>}
+          description={<Button onClick={askToSkip}>{t("Skip this window", "跳过此窗口")}</Button>}
         />
       )}
       <Loaded query={query}>

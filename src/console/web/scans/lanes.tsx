@@ -4,7 +4,7 @@ import type { Execution, Lane, Scan, Timeline } from "../api/types.js";
 import { duration, minute } from "../text/amounts.js";
 import { t } from "../text/language.js";
 
-const TICKS = [0, 0.25, 0.5, 0.75, 1];
+const TICKS = [0, 0.25, 0.5, 0.75];
 
 export const WINDOW_NAMES: Readonly<Record<Execution["status"] | "behind", string>> = {
   succeeded: t("Scanned", "已扫描"),
@@ -36,6 +36,7 @@ interface Props {
 
 export function Lanes({ timeline, scan, onOpen }: Props): ReactNode {
   const [from, to] = [Date.parse(timeline.from), Date.parse(timeline.to)];
+  const now = new Date().toISOString();
   const percent = (time: string): number => Math.max(0, (100 * (Date.parse(time) - from)) / (to - from));
   const place = (start: string, end: string): CSSProperties => ({
     left: `${percent(start)}%`,
@@ -61,7 +62,7 @@ export function Lanes({ timeline, scan, onOpen }: Props): ReactNode {
               {lane.merchantId} <span className="quiet small">{lane.type}</span>
             </button>
             <div className="strip" aria-hidden onClick={() => onOpen(lane.id)}>
-              {isBehind && <i className="behind" style={place(lane.position, timeline.to)} />}
+              {isBehind && <i className="behind" style={place(lane.position, now)} />}
               {lane.windows.map((window) => (
                 <i
                   key={window.start}

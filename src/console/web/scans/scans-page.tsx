@@ -14,7 +14,7 @@ import { Lanes, Legend } from "./lanes.js";
 import "./scans.css";
 
 const PAGE_SIZE = 50;
-const SPANS = [24, 48, 168];
+const SPANS = [24, 48, 168] as const;
 const STATES = optionsOf({ failing: t("Failing", "失败"), lagging: t("Behind or failing", "滞后或失败") });
 
 export default function ScansPage(): ReactNode {
@@ -34,17 +34,17 @@ export default function ScansPage(): ReactNode {
 }
 
 function ScanTimeline({ scan, scans }: { scan: Scan; scans: readonly Scan[] }): ReactNode {
-  const [{ state, merchantId, cursor, windows = "48" }, change] = useFilters();
+  const [{ state, merchantId, cursor, windows }, change] = useFilters();
   const [openId, setOpenId] = useState<number>();
   const page = Math.max(1, Math.floor(Number(cursor)) || 1);
+  const span = SPANS.find((known) => `${known}` === windows) ?? SPANS[0];
   const windowMs = scan.windowMinutes * 60_000;
   // On a window's edge, so that the query stays the same between polls.
-  const start = new Date(
-    (Math.ceil(Date.now() / windowMs) - (SPANS.find((span) => `${span}` === windows) ?? 48)) * windowMs,
-  );
+  const end = Math.ceil(Date.now() / windowMs) * windowMs;
+  const [from, to] = [end - span * windowMs, end].map((time) => new Date(time).toISOString());
   const query = useGet<Timeline>(
     `scans/${scan.biz}/partitions`,
-    { state, merchantId, from: start.toISOString(), limit: `${PAGE_SIZE}`, offset: `${(page - 1) * PAGE_SIZE}` },
+    { state, merchantId, from, to, limit: `${PAGE_SIZE}`, offset: `${(page - 1) * PAGE_SIZE}` },
     { keep: true, every: () => IDLE_MS },
   );
   const open = query.data?.items.find(({ id }) => id === openId);
@@ -65,9 +65,9 @@ function ScanTimeline({ scan, scans }: { scan: Scan; scans: readonly Scan[] }): 
         <Legend />
         <Segmented
           size="small"
-          value={windows}
-          options={SPANS.map((span) => ({ value: `${span}`, label: t(`${span} windows`, `${span} 个窗口`) }))}
-          onChange={(to) => change({ windows: to })}
+          value={span}
+          options={SPANS.map((value) => ({ value, label: t(`${value} windows`, `${value} 个窗口`) }))}
+          onChange={(to) => change({ windows: `${to}` })}
         />
       </div>
       <Loaded query={query}>

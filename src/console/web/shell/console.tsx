@@ -29,6 +29,7 @@ const theme: ThemeConfig = {
     fontFamily:
       '-apple-system, "Segoe UI", Roboto, "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", system-ui, sans-serif',
   },
+  components: { Segmented: { trackBg: "#e6e9ef", itemSelectedColor: "#1d5fd1" } },
 };
 
 const mayPass = (error: Error): boolean =>

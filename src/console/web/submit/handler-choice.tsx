@@ -33,7 +33,7 @@ export function HandlerChoice({ kind, children }: Props): ReactNode {
               <label htmlFor="biz">{QUESTIONS[kind] ?? t("What to run", "作业内容")}</label>
               <Select
                 id="biz"
-                style={{ flex: "0 1 320px", minWidth: 0 }}
+                style={{ flex: "1 1 200px", maxWidth: 320, minWidth: 0 }}
                 showSearch={{ optionFilterProp: "label" }}
                 value={chosen.name}
                 options={handlers.map(({ name, title }) => ({ value: name, label: say(title) }))}
