@@ -80,7 +80,10 @@ describe("an upload", () => {
     expect((await upload(ann, "")).body).toMatchObject({ status: 400, errors: [{ field: "file" }] });
     expect((await upload(ann, "%PDF-1.7", { query: "?locale=zh" })).body.detail).toContain("PDF 文档");
     expect((await upload(ann, header, { fields: { dateOrder: "x" } })).body.errors[0].field).toBe("dateOrder");
-    expect((await ann.post("/api/uploads", {})).body.errors[0].field).toBe("file");
+    for (const type of ["application/json", "text/csv"])
+      expect((await ann.post("/api/uploads", {}, { "content-type": type })).body.errors[0].field).toBe("file");
+    const untyped = await ann.post("/api/uploads/any/preview", { sheet: "x" }, { "content-type": "text/csv" });
+    expect(untyped.status).toBe(415);
     const twice = new FormData();
     for (const name of ["a.csv", "b.csv"]) twice.append("file", new Blob([itemCsv(3)]), name);
     expect((await ann.send("/api/uploads", { method: "POST", body: twice })).status).toBe(400);

@@ -28,6 +28,10 @@ const previewRequest = z.strictObject({
   locale: commonFields.locale,
 });
 const uploadFields = z.object(previewRequest.shape).omit({ mapping: true });
+/** For the OpenAPI document only: the body is streamed, so no schema sees it. */
+const uploadForm = z
+  .unknown()
+  .meta({ type: "object", required: ["file"], properties: { file: { type: "string", format: "binary" } } });
 
 export const uploadSchema = z.object({
   uploadId: z.string(),
@@ -48,9 +52,6 @@ const viewOf = (upload: Upload, preview: ImportPreview): UploadView => ({
 
 export async function uploadRoutes(api: Api, app: App): Promise<void> {
   const { uploads, scratch, uploadMegabytes } = app.imports;
-  await api.register(multipart, {
-    limits: { fileSize: Math.floor(uploadMegabytes * MIB), files: 1, fields: 20, fieldSize: 1024 },
-  });
 
   const preview = async (
     principal: Principal,
@@ -66,33 +67,45 @@ export async function uploadRoutes(api: Api, app: App): Promise<void> {
     });
   };
 
-  api.post(
-    "/uploads",
-    {
-      schema: {
-        tags,
-        summary: "Upload a file to import, as the multipart field `file`",
-        description: "The query's fields may be sent as form fields instead.",
-        consumes: ["multipart/form-data"],
-        querystring: uploadFields,
-        response: { 201: uploadSchema },
+  const addUpload = (form: Api): unknown =>
+    form.post(
+      "/uploads",
+      {
+        schema: {
+          tags,
+          summary: "Upload a file to import, as the multipart field `file`",
+          description: "The query's fields may be sent as form fields instead.",
+          consumes: ["multipart/form-data"],
+          querystring: uploadFields,
+          body: uploadForm,
+          response: { 201: uploadSchema },
+        },
       },
-    },
-    async (request, reply) => {
-      const { principal, query } = request;
-      importsOpenTo(app.handlers, principal, query.biz);
-      const view = await scratch.use(async (folder) => {
-        const path = join(folder, "upload");
-        const { fileName, fields } = await receive(request, path, uploadMegabytes);
-        const chosen = uploadFields.safeParse({ ...query, ...fields });
-        if (!chosen.success) throw Refusal.invalid(problemsOf(chosen.error));
-        const seen = await preview(principal, path, folder, chosen.data);
-        return viewOf(await uploads.add(principal, fileName, lazily(path)), seen);
-      });
-      reply.code(201);
-      return view;
-    },
-  );
+      async (request, reply) => {
+        const { principal, query } = request;
+        importsOpenTo(app.handlers, principal, query.biz);
+        const view = await scratch.use(async (folder) => {
+          const path = join(folder, "upload");
+          const { fileName, fields } = await receive(request, path, uploadMegabytes);
+          const chosen = uploadFields.safeParse({ ...query, ...fields });
+          if (!chosen.success) throw Refusal.invalid(problemsOf(chosen.error));
+          const seen = await preview(principal, path, folder, chosen.data);
+          return viewOf(await uploads.add(principal, fileName, lazily(path)), seen);
+        });
+        reply.code(201);
+        return view;
+      },
+    );
+
+  // In a scope of its own, so that no other route takes such bodies.
+  await api.register(async (form) => {
+    await form.register(multipart, {
+      limits: { fileSize: Math.floor(uploadMegabytes * MIB), files: 1, fields: 20, fieldSize: 1024 },
+    });
+    // A file sent as the bare body gets as far as the route, which says how to send it.
+    form.addContentTypeParser("*", (_request, _body, done) => done(null));
+    addUpload(form.withTypeProvider());
+  });
 
   api.post(
     "/uploads/:uploadId/preview",

@@ -23,8 +23,7 @@ const tags = ["imports"];
 const TEMPLATE = { en: "template", zh: "导入模板" };
 
 export async function importRoutes(api: Api, app: App): Promise<void> {
-  // In a scope of its own, so that no other route takes a multipart body.
-  await api.register((scope) => uploadRoutes(scope.withTypeProvider(), app));
+  await uploadRoutes(api, app);
 
   const taskFor = async (principal: Principal, taskNo: string): Promise<Task> => {
     const task = await findVisibleTask(app.database.sql, principal, taskNo);
