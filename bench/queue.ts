@@ -63,7 +63,11 @@ export async function benchQueue(
       TASKPORT_LOG_LEVEL: "warn",
     };
     const app = await createApp({ env, handlers: [Empty] });
-    return work(app).finally(() => app.close());
+    // Otherwise the work would wait for ever on starts that never come.
+    const failure = new Promise<never>((_, reject) =>
+      app.events.on("settled", ({ error }) => error && reject(new Error(`A task failed: ${error.message}`))),
+    );
+    return Promise.race([work(app), failure]).finally(() => app.close());
   };
   const untilStarted = (more: number): Promise<void> => {
     const wanted = started.length + more;
