@@ -5,7 +5,7 @@ import type { Task } from "./task.js";
 import { ID, selectTasks, TASKS } from "./task-table.js";
 
 /** Counting this many entries of an index takes a few milliseconds. */
-const PROBED_ENTRIES = 10_000;
+const PROBED_ENTRIES = 5000;
 
 type Column = "business_date" | "category" | "merchant_id" | "create_user";
 
@@ -49,7 +49,9 @@ export async function newestTasks(sql: Sql, conditions: Conditions, limit: numbe
   const { equal, statuses, bizType, taskType, before } = conditions;
   const older = before !== undefined && fragment`${ID} < ${before}`;
   const narrowed = statuses !== undefined || bizType !== undefined || taskType !== undefined;
-  const usable = INDEXES.filter(({ columns }) => columns.every((column) => equal[column] !== undefined));
+  const usable = INDEXES.filter(({ columns }) => columns.every((column) => equal[column] !== undefined))
+    // A user's tasks are nearly always some of one merchant's.
+    .filter(({ columns }) => !equal.create_user || columns.includes("create_user") || !columns.includes("merchant_id"));
   if (usable.length === 0 && !narrowed)
     return selectTasks(sql, fragment`WHERE ${allOf(older)} ORDER BY ${ID} DESC LIMIT ${limit}`);
 
@@ -65,17 +67,23 @@ export async function newestTasks(sql: Sql, conditions: Conditions, limit: numbe
   const within = ({ name }: Index, where: Fragment): Fragment =>
     fragment`SELECT ${ID} AS id FROM ${TASKS} ${sql.dialect.forceIndex(name)} WHERE ${where}`;
 
-  const index = await smallest(sql, candidates, (one) =>
-    within(one, allOf(...equalOn(one.columns), one.split && ofKinds)),
-  );
-  const newestIn = (range: Fragment | undefined): Fragment =>
-    newest(within(index, allOf(...equalOn(Object.keys(equal) as Column[]), range, older)), limit);
-  const ofBizType = (biz: number): Fragment =>
-    merged(
-      wanted.map((status) => newestIn(fragment`biz_type = ${biz} AND task_status = ${status}`)),
-      limit,
+  const idsIn = (index: Index, columns: readonly Column[], count: number): Fragment => {
+    const newestIn = (range: Fragment | undefined): Fragment =>
+      newest(within(index, allOf(...equalOn(columns), range, older)), count);
+    if (!index.split || !bizTypes) return newestIn(columns === index.columns ? undefined : ofKinds);
+    const ofBizType = (biz: number): Fragment[] =>
+      wanted.map((status) => newestIn(fragment`biz_type = ${biz} AND task_status = ${status}`));
+    return merged(
+      bizTypes.map((biz) => merged(ofBizType(biz), count)),
+      count,
     );
-  const ids = index.split && bizTypes ? merged(bizTypes.map(ofBizType), limit) : newestIn(ofKinds);
+  };
+
+  const index = await bestOf(sql, candidates, {
+    entries: (one) => within(one, allOf(...equalOn(one.columns), one.split && ofKinds)),
+    newestEntry: (one) => idsIn(one, one.columns, 1),
+  });
+  const ids = idsIn(index, Object.keys(equal) as Column[], limit);
   return selectTasks(sql, fragment`JOIN (${ids}) AS page ON page.id = ${ID} ORDER BY page.id DESC`);
 }
 
@@ -101,12 +109,26 @@ async function bizTypesOf(sql: Sql, { bizType, taskType }: Conditions): Promise<
   }
 }
 
-/** With three filters or more, the index that leaves the fewest rows to test. */
-async function smallest(sql: Sql, indexes: readonly Index[], entriesOf: (index: Index) => Fragment): Promise<Index> {
-  let best = { index: indexes[0] ?? BY_BIZ, entries: PROBED_ENTRIES };
-  for (const index of indexes.length > 1 ? indexes : []) {
-    const entries = await sql`${entriesOf(index)} LIMIT ${best.entries}`.count();
-    if (entries < best.entries) best = { index, entries };
+/**
+ * With three conditions or more, some are tested row by row. The best index is one with few entries, or failing that
+ * the one whose entries end earliest, since the others would walk all that lie between.
+ */
+async function bestOf(
+  sql: Sql,
+  indexes: readonly Index[],
+  probe: Record<"entries" | "newestEntry", (index: Index) => Fragment>,
+): Promise<Index> {
+  let best = indexes[0] ?? BY_BIZ;
+  if (indexes.length <= 1) return best;
+  let fewest = PROBED_ENTRIES;
+  for (const index of indexes) {
+    const entries = await sql`${probe.entries(index)} LIMIT ${fewest}`.count();
+    if (entries < fewest) [best, fewest] = [index, entries];
   }
-  return best.index;
+  let earliest = Number.POSITIVE_INFINITY;
+  for (const index of fewest < PROBED_ENTRIES ? [] : indexes) {
+    const id = (await sql<{ id: number }>`${probe.newestEntry(index)}`.first())?.id ?? 0;
+    if (id < earliest) [best, earliest] = [index, id];
+  }
+  return best;
 }
