@@ -4,14 +4,24 @@ import { outcomeOfError } from "../../dispatch/outcome-of-error.js";
 import type { Services } from "../../dispatch/services.js";
 import { StopError } from "../../dispatch/task-run.js";
 import { Refusal, TaskError } from "../../errors.js";
-import { renewLease, withForgiveness } from "../../tasks/leases.js";
+import { type RunState, renewLease, withForgiveness } from "../../tasks/leases.js";
 import type { Outcome } from "../../tasks/outcome.js";
 import type { Task } from "../../tasks/task.js";
 import { findTask, ID, selectTasks } from "../../tasks/task-table.js";
 import { isReached } from "../counters.js";
-import { findLease, storeNewest } from "./remote-leases.js";
+import type { RemoteJobHandler } from "./remote-job-handler.js";
+import { findLease, type Newest, storeNewest } from "./remote-leases.js";
 import { applyReport, checkReport, type Report } from "./report.js";
 import type { WorkerScope } from "./worker-scope.js";
+
+/** What a report would do to its task. */
+interface Assessment {
+  readonly task: Task;
+  readonly state: RunState;
+  readonly newest?: Newest;
+  /** The time limit or the threshold ends the attempt, whatever the worker asked for. */
+  readonly forced?: Outcome;
+}
 
 /** Takes remote workers' reports. Each method gives the task as it is afterwards. */
 export class RemoteReports {
@@ -34,46 +44,46 @@ export class RemoteReports {
     return this.take(scope, taskNo, report, { type: "interrupted" });
   }
 
-  /** As in a local attempt, the state is saved first and the outcome after. If only the first commits, the report can be sent again. */
   private async take(scope: WorkerScope, taskNo: string, report: Report, asked?: Outcome): Promise<Task> {
     const { database, lifecycle } = this.services;
-    const { task, forced } = await database.transaction((sql) => this.save(sql, scope, taskNo, report));
+    const found = await findTask(database.sql, taskNo);
+    const handler = found && scope.handlerOf(found);
+    if (!found || !handler) throw new Refusal(404, "There is no such task");
+    checkReport(handler.counters, report);
+
+    // An outcome that ends the task carries the state, and is one fenced write. Before any other, the state is saved.
+    const { task, state, forced } =
+      asked?.type === "succeeded" || asked?.type === "failed"
+        ? await this.assess(database.sql, handler, found, report)
+        : await database.transaction((sql) => this.save(sql, handler, found, report));
     const outcome = forced ?? asked;
-    if (!outcome) return task;
-    const [settled] = await lifecycle.settle([{ claim: task, outcome }]);
-    if (!settled) throw new Refusal(409, "The lease is stale: the task was cancelled or taken back");
+    if (!outcome) return { ...task, counters: state.counters ?? task.counters };
+    const [settled] = await lifecycle.settle([{ claim: task, outcome: { ...state, ...outcome } }]);
+    if (!settled) throw new Refusal(409, "The lease is stale: the task has ended, or was taken back");
     return settled;
   }
 
-  private async save(
-    sql: Sql,
-    scope: WorkerScope,
-    taskNo: string,
-    report: Report,
-  ): Promise<{ task: Task; forced?: Outcome }> {
-    const { clock, settings } = this.services;
-    const task = await findTask(sql, taskNo);
-    const handler = task && scope.handlerOf(task);
-    if (!task || !handler) throw new Refusal(404, "There is no such task");
-    checkReport(handler.counters, report);
-    // By id, as every other writer does: through the number's index, locks would be taken in another order.
-    const [held] = await selectTasks(sql, fragment`WHERE ${ID} = ${task.id} ${sql.dialect.forUpdate}`);
-    const lease = held?.status === "running" ? await findLease(sql, held, report.lease) : undefined;
-    if (!held || !lease) throw staleLease(held ?? task);
+  /** The task's lock puts a lease's heartbeats one after another. */
+  private async save(sql: Sql, handler: RemoteJobHandler, found: Task, report: Report): Promise<Assessment> {
+    const [task] = await selectTasks(sql, fragment`WHERE ${ID} = ${found.id} ${sql.dialect.forUpdate}`);
+    if (!task) throw new Refusal(404, "There is no such task");
+    const assessment = await this.assess(sql, handler, task, report);
+    const { state, newest } = assessment;
+    if (newest && report.seq !== undefined) await storeNewest(sql, task, newest);
+    await renewLease(sql, task, this.services.settings.leaseSeconds, withForgiveness(state, task.checkpoint));
+    return assessment;
+  }
 
-    const now = clock.now();
-    const seconds = (now.getTime() - (held.claimTime ?? now).getTime()) / 1000;
+  private async assess(sql: Sql, handler: RemoteJobHandler, task: Task, report: Report): Promise<Assessment> {
+    const lease = task.status === "running" ? await findLease(sql, task, report.lease) : undefined;
+    if (!lease) throw staleLease(task);
+    const now = this.services.clock.now();
+    const seconds = (now.getTime() - (task.claimTime ?? now).getTime()) / 1000;
     if (seconds > (handler.timeLimitSeconds ?? Number.POSITIVE_INFINITY))
-      return { task: held, forced: outcomeOfError(new StopError("time limit"), held.options.locale) };
-
-    const { state, newest } = applyReport(held, lease.newest, report, now);
-    if (report.seq !== undefined) await storeNewest(sql, held, newest);
-    await renewLease(sql, held, settings.leaseSeconds, withForgiveness(state, held.checkpoint));
-    const counters = state.counters ?? held.counters;
-    return {
-      task: { ...held, counters },
-      forced: isReached(lease.threshold, counters) ? { type: "closed" } : undefined,
-    };
+      return { task, state: {}, forced: outcomeOfError(new StopError("time limit"), task.options.locale) };
+    const { state, newest } = applyReport(task, lease.newest, report, now);
+    const isClosed = isReached(lease.threshold, state.counters ?? task.counters);
+    return { task, state, newest, forced: isClosed ? { type: "closed" } : undefined };
   }
 }
 

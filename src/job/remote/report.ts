@@ -56,7 +56,7 @@ export function applyReport(
 
   const progress = take("progress");
   const state = {
-    counters,
+    counters: report.counters && counters,
     progress: progress && progressOf(task, progress, now),
     checkpoint: take("checkpoint") as Json | undefined,
     result: take("result") as Json | undefined,
