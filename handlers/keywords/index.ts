@@ -1,0 +1,18 @@
+import { defineBusiness } from "taskport";
+import { demo } from "./demo.js";
+import { migrations } from "./migrations.js";
+import { recordMoves, recordNew } from "./records.js";
+
+export { KeywordExport } from "./keyword-export.js";
+export { KeywordImport } from "./keyword-import.js";
+export { KeywordQuery } from "./keyword-query.js";
+
+export const keywords = defineBusiness({
+  migrations,
+  setup({ intake, lifecycle }) {
+    intake.onSubmit(recordNew);
+    lifecycle.onEnd(recordMoves);
+    lifecycle.onReopen(recordMoves);
+  },
+  demo,
+});

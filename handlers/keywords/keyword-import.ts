@@ -1,0 +1,70 @@
+import {
+  ImportHandler,
+  inject,
+  injectable,
+  type Reject,
+  SERVICES,
+  type Services,
+  type TaskContext,
+  TaskError,
+  type TaskRequest,
+} from "taskport";
+import type { EntityManager } from "typeorm";
+import { type KeywordRow, keywordColumns } from "./columns.js";
+import { KEYWORD_QUERY, keywordParams } from "./keyword-query.js";
+
+const TAKEN = { en: "this word already has a task on this date", zh: "该查询词在这一天已有任务" };
+
+@injectable()
+export class KeywordImport extends ImportHandler<unknown, KeywordRow> {
+  readonly biz = { type: 31, name: "keyword-import", title: { en: "Keywords", zh: "关键词" } };
+  readonly access = "merchant";
+  readonly columns = keywordColumns;
+  readonly batchSize = 500;
+
+  constructor(@inject(SERVICES) private readonly services: Services) {
+    super();
+  }
+
+  keyOf({ task_date, query_word }: KeywordRow): string {
+    return `${task_date} ${query_word.normalize()}`;
+  }
+
+  async validate(rows: readonly KeywordRow[], reject: Reject<KeywordRow>, ctx: TaskContext): Promise<void> {
+    const stored = await ctx.sql<KeywordRow>`
+      SELECT task_date, query_word FROM keyword_queries
+      WHERE merchant_id = ${ctx.merchantId} AND task_date IN (${[...new Set(rows.map((row) => row.task_date))]})
+        AND query_word IN (${rows.map((row) => row.query_word.normalize())})`.rows();
+    const taken = new Set(stored.map((row) => this.keyOf(row)));
+    for (const row of rows) {
+      const [issue] = keywordParams.safeParse(requestOf(row).params).error?.issues ?? [];
+      if (issue) reject(row, issue.message, String(issue.path[0]));
+      else if (taken.has(this.keyOf(row))) reject(row, TAKEN, "query_word");
+    }
+  }
+
+  async save(rows: KeywordRow[], tx: EntityManager, { principal, locale }: TaskContext): Promise<void> {
+    const requests = rows.map((row) => ({ principal, body: { ...requestOf(row), locale } }));
+    for (const answer of await this.services.intake.submitAll(requests, tx)) {
+      if (answer.outcome !== "refused") continue;
+      // A 409 is a word that somebody submitted after `validate` had looked. The next attempt rejects its row.
+      throw new TaskError(answer.refusal.message, { retry: answer.refusal.status === 409 });
+    }
+  }
+}
+
+function requestOf(row: KeywordRow): TaskRequest {
+  return {
+    biz: KEYWORD_QUERY.name,
+    priority: row.priority ?? undefined,
+    remark: row.remark ?? undefined,
+    params: {
+      query_word: row.query_word,
+      task_date: row.task_date.replaceAll("-", ""),
+      query_type: row.query_type ?? undefined,
+      threshold_max: row.threshold_max ?? undefined,
+      category: row.category ?? undefined,
+      source_platform: row.source_platform ?? undefined,
+    },
+  };
+}

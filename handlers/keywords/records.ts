@@ -1,0 +1,51 @@
+import { fragment, insertRows, type Sql, sqlName, type Task, z } from "taskport";
+import { isoDateOf, KEYWORD_QUERY, keywordParams } from "./keyword-query.js";
+
+/** Ten addresses of this length fit in a spreadsheet's cell. */
+const LISTED_URLS = 10;
+const MAX_URL_LENGTH = 3000;
+
+const crawlResult = z.object({ urls: z.array(z.string()) });
+
+const isKeywordQuery = ({ bizType }: Task): boolean => bizType === KEYWORD_QUERY.type;
+
+/** Each task has a row in `keyword_queries` from the transaction that stores it, and the row outlives the task. */
+export function recordNew(tasks: readonly Task[], sql: Sql): Promise<void> {
+  const rows = tasks.filter(isKeywordQuery).map((task) => {
+    const params = keywordParams.parse(task.params);
+    return {
+      ...params,
+      task_no: task.taskNo,
+      merchant_id: task.owner.merchantId,
+      task_date: isoDateOf(params.task_date),
+      category: task.category,
+      source_platform: params.source_platform ?? null,
+      priority: task.priority,
+      remark: task.remark,
+      create_user: task.owner.userId,
+      ...outcomeOf(task),
+    };
+  });
+  return insertRows(sql, "keyword_queries", rows);
+}
+
+/** For tasks that have ended, or were retried by hand. */
+export async function recordMoves(moves: readonly { readonly after: Task }[], sql: Sql): Promise<void> {
+  for (const task of moves.map(({ after }) => after).filter(isKeywordQuery)) {
+    const changes = Object.entries(outcomeOf(task)).map(([column, value]) => fragment`${sqlName(column)} = ${value}`);
+    await sql`UPDATE keyword_queries SET ${changes} WHERE task_no = ${task.taskNo}`.run();
+  }
+}
+
+function outcomeOf({ status, counters, result, error, finishTime }: Task): Record<string, unknown> {
+  const urls = crawlResult.safeParse(result).data?.urls.filter((url) => url.length <= MAX_URL_LENGTH);
+  return {
+    status: finishTime ? status : "open",
+    crawl_url_count: counters.crawl_url_count ?? 0,
+    valid_url_count: counters.valid_url_count ?? 0,
+    current_count: counters.current_count ?? 0,
+    first_urls: urls?.slice(0, LISTED_URLS).join("\n") || null,
+    error: error?.message ?? null,
+    finish_time: finishTime,
+  };
+}

@@ -1,0 +1,35 @@
+import { injectable, type JobContext, JobHandler } from "taskport";
+import { collectedShop, type ShopParams, shopParams, sumOf } from "./collected-shop.js";
+
+const LISTED_CATEGORIES = 50;
+
+export interface CategoryCheck {
+  readonly passed: boolean;
+  readonly products: number;
+  readonly nonstandardProducts: number;
+  /** The largest of the categories that are not standard. */
+  readonly nonstandard: readonly { readonly category: string; readonly products: number }[];
+}
+
+@injectable()
+export class ShopCategoryCheck extends JobHandler<ShopParams> {
+  readonly biz = { type: 20, name: "shop-category-check", title: { en: "Shop category check", zh: "店铺类目校验" } };
+  readonly access = "merchant";
+  readonly params = shopParams;
+  readonly counters = ["products", "nonstandard_products"];
+
+  async run(ctx: JobContext<ShopParams>): Promise<CategoryCheck> {
+    const { shelves } = await collectedShop(ctx);
+    const odd = shelves.filter(({ isStandard }) => !isStandard);
+    const products = sumOf(shelves, "products");
+    const nonstandardProducts = sumOf(odd, "products");
+    ctx.count("products", products);
+    ctx.count("nonstandard_products", nonstandardProducts);
+    return {
+      passed: odd.length === 0,
+      products,
+      nonstandardProducts,
+      nonstandard: odd.slice(0, LISTED_CATEGORIES).map(({ category, products }) => ({ category, products })),
+    };
+  }
+}
