@@ -71,9 +71,11 @@ export function recordExecutions(sql: Sql, executions: readonly Execution[]): Pr
 
 /** Takes back the record that an execution has begun, once there is one of how it ended. */
 export async function withdraw(sql: Sql, { partitionId, start, taskNo, claimNo }: Execution): Promise<void> {
-  await sql`
-    DELETE FROM dms_scan_execution WHERE partition_id = ${partitionId} AND window_start = ${new Date(start)}
-      AND task_no = ${taskNo} AND claim_no = ${claimNo} AND status = ${codeOf("unfinished")}`.run();
+  // By its id, since a DELETE that searched the index would wait for an overlapping run's record of the same window.
+  const begun = await sql<{ id: number }>`
+    SELECT id FROM dms_scan_execution WHERE partition_id = ${partitionId} AND window_start = ${new Date(start)}
+      AND task_no = ${taskNo} AND claim_no = ${claimNo} AND status = ${codeOf("unfinished")}`.first();
+  if (begun) await sql`DELETE FROM dms_scan_execution WHERE id = ${begun.id}`.run();
 }
 
 /** `rest` follows `FROM dms_scan_execution e`. */

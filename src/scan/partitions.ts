@@ -91,10 +91,15 @@ export async function syncPartitions(
   return (rows.length > 0 ? await read() : stored).filter((partition) => wanted.has(keyOf(partition)));
 }
 
-/** The partition as it is now. An overlapping run waits here, and then finds that the position has moved. */
+/** The partition as it is now, once no window of it is running. */
 export async function lockPartition(sql: Sql, id: number): Promise<Partition> {
   // Partitions are never deleted.
   return (await selectPartitions(sql, fragment`WHERE id = ${id} ${sql.dialect.forUpdate}`))[0] as Partition;
+}
+
+/** The same without the wait: undefined if an overlapping run is at work on it. */
+export async function lockIfFree(sql: Sql, id: number): Promise<Partition | undefined> {
+  return (await selectPartitions(sql, fragment`WHERE id = ${id} ${sql.dialect.skipLocked}`))[0];
 }
 
 /** The compare-and-set, and the only write of a position. Gives false if it was no longer at the span's start. */

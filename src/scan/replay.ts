@@ -3,9 +3,9 @@ import { allOf, type Fragment, fragment } from "../database/fragment.js";
 import type { Sql } from "../database/sql.js";
 import { fromStoredTime } from "../database/stored-time.js";
 import { Refusal } from "../errors.js";
+import type { Stretch } from "./batches.js";
 import { codeOf } from "./executions.js";
 import { selectPartitions } from "./partitions.js";
-import type { Stretch } from "./scan-run.js";
 import type { ScanTiming } from "./windows.js";
 
 /** For each partition: over a year of hours. */

@@ -8,9 +8,10 @@ import type { ScheduleDeclaration, Submission, TaskPlan } from "../dispatch/task
 import type { TaskRun } from "../dispatch/task-run.js";
 import type { Outcome } from "../tasks/outcome.js";
 import { TimeZone } from "../time/time-zone.js";
+import type { Stretch } from "./batches.js";
 import { syncPartitions } from "./partitions.js";
 import { checkReplay, replayRange, stretchesToReplay } from "./replay.js";
-import { ScanRun, type Stretch } from "./scan-run.js";
+import { ScanRun } from "./scan-run.js";
 import {
   dueUntil,
   firstPosition,
@@ -53,6 +54,8 @@ export abstract class ScanHandler extends AbstractTaskHandler<ScanParams> {
   readonly kind = "scan";
   override readonly params: z.ZodType<ScanParams> = scanParams;
   override readonly schedules: readonly ScheduleDeclaration[] = [{ cron: "*/30 * * * *" }];
+  /** Runs overlap, so that a window that hangs holds up no other partition, but they never fill a worker. */
+  override readonly concurrency: number = 3;
   readonly windowMinutes: number = 60;
   /** How long after its end a window waits for late commits. */
   readonly settleMinutes: number = 5;

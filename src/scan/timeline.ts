@@ -1,7 +1,7 @@
 import { allOf, fragment, rawSql } from "../database/fragment.js";
 import type { Services } from "../dispatch/services.js";
 import { Refusal } from "../errors.js";
-import { type StoredExecution, selectExecutions } from "./executions.js";
+import { codeOf, type StoredExecution, selectExecutions } from "./executions.js";
 import { type Partition, selectPartitions } from "./partitions.js";
 import type { ScanHandler } from "./scan-handler.js";
 import type { Span } from "./windows.js";
@@ -23,7 +23,7 @@ export interface TimelineQuery {
 export interface Timeline extends Span {
   /** How many partitions match, on all pages. */
   readonly total: number;
-  /** Each with the latest execution of each of its windows in the span, oldest window first. */
+  /** Each with its windows in the span, oldest first: the execution that ended last, or else the one that began. */
   readonly lanes: readonly { readonly partition: Partition; readonly windows: readonly StoredExecution[] }[];
 }
 
@@ -50,7 +50,8 @@ export async function readTimeline(services: Services, scan: ScanHandler, query:
   const executions = await selectExecutions(
     sql,
     fragment`JOIN (
-      SELECT MAX(id) AS id FROM dms_scan_execution
+      SELECT COALESCE(MAX(CASE WHEN status <> ${codeOf("unfinished")} THEN id END), MAX(id)) AS id
+      FROM dms_scan_execution
       WHERE partition_id IN (${page.map(({ id }) => id)})
         AND window_start > ${new Date(start - windowMs)} AND window_start < ${new Date(end)}
       GROUP BY partition_id, window_start

@@ -27,6 +27,21 @@ describe.skipIf(SERVERS.length === 0).each(SERVERS)("a scan on a $name server", 
     expect(await effects()).toEqual(hoursFrom(A_DAY_BACK, 24));
   });
 
+  it("passes by a partition that hangs in an earlier run", async () => {
+    let open = () => {};
+    const gate = new Promise<void>((resolve) => {
+      open = resolve;
+    });
+    const settings = { lanes: lanesOf("a", "b"), parallelism: 1, after: ({ type }) => type === "a" && gate };
+    const { scan, effects, probe } = await probeForTest(kind, settings);
+    const hanging = scan();
+    await eventually(() => expect(probe.calls).toHaveLength(1));
+    expect(await scan()).toMatchObject({ status: "succeeded", counters: { windows: 24 } });
+    open();
+    await hanging;
+    for (const lane of ["m1/a", "m1/b"]) expect(await effects(lane)).toEqual(hoursFrom(A_DAY_BACK, 24));
+  });
+
   it("loses and repeats nothing when its connection is killed between windows", async () => {
     let kills = 1;
     const after = ({ start }, tx) => start.getUTCHours() === 15 && kills-- > 0 && tx.query("KILL CONNECTION_ID()");

@@ -59,6 +59,19 @@ describe.each(DATABASES)("schedules on $name", (kind) => {
     expect(await runAt("2026-03-22T13:00:00Z")).toHaveLength(1);
   });
 
+  it("keep a tick until the running task has ended", async () => {
+    const { tickAt, runAt, taskport } = await start();
+    const tasksMeanwhile = [];
+    taskport.app.handlers.find("tidy").perform = async () => {
+      await tickAt("2026-03-05T13:00:00Z");
+      tasksMeanwhile.push(await countTasks(taskport.sql));
+      return { type: "succeeded" };
+    };
+    expect(await runAt("2026-03-04T13:00:00Z")).toHaveLength(1);
+    expect(tasksMeanwhile).toEqual([1]);
+    expect(await runAt("2026-03-05T13:00:01Z")).toHaveLength(1);
+  });
+
   it("drop the ticks of a pause, and can be triggered during it", async () => {
     const { runAt, call, taskport } = await start();
     expect((await call("POST", "/tidy/pause")).body).toMatchObject({ paused: true, updateUser: "test-admin" });

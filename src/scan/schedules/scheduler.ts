@@ -16,6 +16,8 @@ import { nextTick } from "./cron.js";
 import { declaredSchedules, ownerOfTicks, type ScheduleDefinition, tickDelayMs } from "./definition.js";
 import { type ScheduleState, selectSchedules } from "./schedule-table.js";
 
+const REMEMBERED_TICKS = 20_000;
+
 export interface Schedule extends ScheduleState {
   readonly definition: ScheduleDefinition;
   readonly timezone: string;
@@ -32,6 +34,7 @@ class Rehearsed extends Error {}
 export class Scheduler {
   private readonly declared: ReadonlyMap<string, ScheduleDefinition>;
   private readonly startTime: Date;
+  private readonly nextTicks = new Map<string, number | undefined>();
   private registered = false;
 
   constructor(
@@ -52,7 +55,8 @@ export class Scheduler {
   async tick(): Promise<void> {
     const errors: unknown[] = [];
     for (const schedule of await this.list()) {
-      if (this.isDue(schedule)) await this.fire(schedule).catch((error: unknown) => errors.push(error));
+      if (this.isDue(schedule) && !awaitsItsTask(schedule))
+        await this.fire(schedule).catch((error: unknown) => errors.push(error));
     }
     if (errors.length > 0) throw errors[0];
   }
@@ -111,8 +115,9 @@ export class Scheduler {
         UPDATE dms_schedule SET ticked_until = ${now}, last_tick_time = ${now}
         WHERE name = ${name} AND ticked_until = ${tickedUntil} AND paused = 0`.run();
       if (won === 0) return;
-      const { definition, lastTask } = await this.find(sql, name);
-      if (lastTask?.status === "pending") return;
+      const current = await this.find(sql, name);
+      const { definition, lastTask } = current;
+      if (lastTask?.status === "pending" || awaitsItsTask(current)) return;
       try {
         await update(sql, name, { last_task_no: (await this.submit(sql, definition)).taskNo, error_msg: null });
       } catch (error) {
@@ -160,9 +165,7 @@ export class Scheduler {
     const { biz, cron, timezone = this.services.settings.timezone } = definition;
     const handler = this.handlers.find(biz);
     const delayMs = handler ? tickDelayMs(handler) : 0;
-    const next = state.paused
-      ? undefined
-      : nextTick(cron, TimeZone.named(timezone), state.tickedUntil.getTime() - delayMs);
+    const next = state.paused ? undefined : this.nextTick(cron, timezone, state.tickedUntil.getTime() - delayMs);
     const nextTickTime = next === undefined ? null : new Date(next + delayMs);
     return {
       ...state,
@@ -175,6 +178,14 @@ export class Scheduler {
     };
   }
 
+  /** Working one out takes 0.2 ms, which adds up when each merchant has a schedule and all are asked twice a second. */
+  private nextTick(cron: string, timezone: string, after: number): number | undefined {
+    const key = `${cron} ${timezone} ${after}`;
+    if (this.nextTicks.size > REMEMBERED_TICKS) this.nextTicks.clear();
+    if (!this.nextTicks.has(key)) this.nextTicks.set(key, nextTick(cron, TimeZone.named(timezone), after));
+    return this.nextTicks.get(key);
+  }
+
   /** At first use, so that a command which serves nothing starts no schedule. */
   private async register(): Promise<void> {
     if (this.registered) return;
@@ -184,6 +195,11 @@ export class Scheduler {
     );
     this.registered = true;
   }
+}
+
+/** With no cap on the biz type, tasks that outlast their period would fill every worker, so the tick stays due. */
+function awaitsItsTask({ handler, lastTask }: Schedule): boolean {
+  return lastTask?.status === "running" && handler?.concurrency === undefined;
 }
 
 function update(sql: Sql, name: string, changes: Record<string, unknown>): Promise<number> {
