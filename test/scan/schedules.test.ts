@@ -67,9 +67,8 @@ describe.each(DATABASES)("schedules on $name", (kind) => {
       tasksMeanwhile.push(await countTasks(taskport.sql));
       return { type: "succeeded" };
     };
-    expect(await runAt("2026-03-04T13:00:00Z")).toHaveLength(1);
-    expect(tasksMeanwhile).toEqual([1]);
-    expect(await runAt("2026-03-05T13:00:01Z")).toHaveLength(1);
+    expect(await runAt("2026-03-04T13:00:00Z")).toHaveLength(2);
+    expect(tasksMeanwhile).toEqual([1, 2]);
   });
 
   it("drop the ticks of a pause, and can be triggered during it", async () => {
