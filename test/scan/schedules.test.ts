@@ -1,6 +1,7 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { AbstractTaskHandler, z } from "../../src/index.js";
 import { scheduleOf } from "../../src/scan/schedules/definition.js";
+import { refusedSchedules } from "../../src/scan/schedules/refused.js";
 import { merchantUser, TestClock } from "../../src/testing/index.js";
 import { DATABASES } from "../support/databases.js";
 import { ADMIN, eventually, serviceForTest } from "../support/service.js";
@@ -120,9 +121,25 @@ describe.each(DATABASES)("schedules on $name", (kind) => {
         { name: "b", cron: "0 * * * *" },
       ];
     }
-    const { runAt, call } = await start([Stale]);
+    const { runAt, call, taskport } = await start([Stale]);
     expect((await runAt("2026-03-04T13:00:00Z")).map(scheduleOf)).toEqual(["b"]);
     expect((await call("GET")).body.items[0].error).toContain("params.weeks");
+    const refused = () => refusedSchedules(taskport.app, taskport.app.handlers);
+    expect(await refused()).toEqual([
+      { name: "a", biz: "tidy", merchantId: "", error: expect.stringContaining("params.weeks") },
+    ]);
+    await call("POST", "/a/pause");
+    expect(await refused()).toEqual([]);
+  });
+
+  it("keep a tick that their handler throws on, and say why until it has made its task", async () => {
+    const { tickAt, runAt, taskport } = await start();
+    const { app } = taskport;
+    vi.spyOn(app.handlers.find("tidy"), "plan").mockRejectedValueOnce(new Error("boom"));
+    await expect(tickAt("2026-03-04T13:00:00Z")).rejects.toThrow("boom");
+    expect(await refusedSchedules(app, app.handlers)).toMatchObject([{ error: expect.stringContaining("boom") }]);
+    expect(await runAt("2026-03-04T13:00:01Z")).toHaveLength(1);
+    expect(await refusedSchedules(app, app.handlers)).toEqual([]);
   });
 
   it("make one task for each tick on three nodes", async () => {

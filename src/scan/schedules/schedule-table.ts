@@ -26,7 +26,7 @@ export interface ScheduleState {
   readonly tickedUntil: Date;
   readonly lastTickTime: Date | null;
   readonly lastTask: { readonly taskNo: string; readonly status: TaskStatus } | null;
-  /** Why the last tick's request was refused. */
+  /** Why the last tick made no task. */
   readonly error: string | null;
   readonly updateUser: string | null;
 }

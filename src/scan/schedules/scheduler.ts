@@ -1,12 +1,12 @@
 import type { Principal } from "../../auth/principal.js";
-import { databaseFault } from "../../database/faults.js";
+import { databaseFault, isPassingFault } from "../../database/faults.js";
 import { assignments, fragment, rawSql } from "../../database/fragment.js";
 import type { Sql } from "../../database/sql.js";
 import { insertRows } from "../../database/write-rows.js";
 import type { CombinationTaskHandler } from "../../dispatch/combination-task-handler.js";
 import type { Services } from "../../dispatch/services.js";
 import type { TaskHandler } from "../../dispatch/task-handler.js";
-import { Refusal } from "../../errors.js";
+import { messageOf, Refusal } from "../../errors.js";
 import { MAX_MESSAGE_LENGTH } from "../../tasks/outcome.js";
 import type { Task } from "../../tasks/task.js";
 import { findTask } from "../../tasks/task-table.js";
@@ -55,8 +55,13 @@ export class Scheduler {
   async tick(): Promise<void> {
     const errors: unknown[] = [];
     for (const schedule of await this.list()) {
-      if (this.isDue(schedule) && !awaitsItsTask(schedule))
-        await this.fire(schedule).catch((error: unknown) => errors.push(error));
+      if (!this.isDue(schedule) || awaitsItsTask(schedule)) continue;
+      try {
+        await this.fire(schedule);
+      } catch (error) {
+        errors.push(error);
+        if (!isPassingFault(error)) await noteStuck(this.services.database.sql, schedule, error);
+      }
     }
     if (errors.length > 0) throw errors[0];
   }
@@ -200,6 +205,13 @@ export class Scheduler {
 /** With no cap on the biz type, tasks that outlast their period would fill every worker, so the tick stays due. */
 function awaitsItsTask({ handler, lastTask }: Schedule): boolean {
   return lastTask?.status === "running" && handler?.concurrency === undefined;
+}
+
+/** The tick stays due and is tried twice a second, so its reason is written once, unless another node has made it. */
+async function noteStuck(sql: Sql, { name, tickedUntil, error }: Schedule, cause: unknown): Promise<void> {
+  const message = cut(messageOf(cause), MAX_MESSAGE_LENGTH);
+  if (message !== error)
+    await sql`UPDATE dms_schedule SET error_msg = ${message} WHERE name = ${name} AND ticked_until = ${tickedUntil}`.run();
 }
 
 function update(sql: Sql, name: string, changes: Record<string, unknown>): Promise<number> {
