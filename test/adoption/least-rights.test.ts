@@ -18,7 +18,6 @@ it.for(DATABASES.filter(({ name }) => name !== "sqlite"))(
     const database = await createDatabase(server);
     onTestFinished(database.drop);
     const url = new URL(database.url);
-    url.search = "allowPublicKeyRetrieval=true";
     url.username = `app_${randomBytes(6).toString("hex")}`;
     url.password = randomBytes(12).toString("hex");
     const owner = await createConnection({ uri: database.url, multipleStatements: true });

@@ -24,6 +24,8 @@ const TSCONFIG = {
     experimentalDecorators: true,
     skipLibCheck: true,
     noEmit: true,
+    // Handlers run with Taskport's own copy, and the types of two copies don't mix.
+    paths: { typeorm: ["./node_modules/taskport/node_modules/typeorm"] },
   },
 };
 
@@ -39,7 +41,8 @@ export async function completeProject(folder: string): Promise<{ files: string[]
     private: true,
     type: "module",
     scripts: { start: "taskport serve", test: "vitest run", typecheck: "tsc" },
-    dependencies: { taskport: `file:${PACKAGE_ROOT}` },
+    // This copy of Taskport. npm links it, so its typeorm is out of the project's sight.
+    dependencies: { taskport: `file:${PACKAGE_ROOT}`, typeorm: own.dependencies?.typeorm },
     devDependencies: Object.fromEntries(TOOLS.map((name) => [name, own.devDependencies?.[name]])),
     allowScripts: own.allowScripts,
   };
