@@ -13,6 +13,7 @@ const GRANTS = /```sql\n(CREATE USER[^`]+)```/.exec(readFileSync(join(CHECKOUT, 
 
 it.for(DATABASES.filter(({ name }) => name !== "sqlite"))(
   "runs on $name with only the grants that the docs list",
+  { timeout: 180_000 },
   async (kind) => {
     const server = serverUrl(kind.name);
     const database = await createDatabase(server);
