@@ -22,11 +22,14 @@ export const MAX_THRESHOLD = 1_000_000_000;
 
 export const isoDateOf = (taskDate: string): string => taskDate.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3");
 
+const isTaskDate = (text: string): boolean =>
+  /^[12]\d{7}$/.test(text) && z.iso.date().safeParse(isoDateOf(text)).success;
+
+/** Callers write it as text or as a number, and a worker always gets text. */
 export const taskDate = z
-  .string()
-  .refine(
-    (text) => /^[12]\d{7}$/.test(text) && z.iso.date().safeParse(isoDateOf(text)).success,
-    "must be a date as YYYYMMDD",
+  .preprocess(
+    (given) => (typeof given === "number" ? String(given) : given),
+    z.string().refine(isTaskDate, "must be a date as YYYYMMDD"),
   )
   .meta({ label: LABELS.task_date, description: "YYYYMMDD" });
 

@@ -40,7 +40,7 @@ describe.each(DATABASES)("keyword crawls on $name", (kind) => {
     const first = await submit(query("café"));
     expect((await submit(query("café"))).body.taskNo).toBe(first.body.taskNo);
     const expectTaken = async () => {
-      expect((await submit(query(" cafe\u0301 ", { threshold_max: 5 }))).status).toBe(409);
+      expect((await submit(query(" cafe\u0301 ", { task_date: 20260314, threshold_max: 5 }))).status).toBe(409);
       expect((await submit(query("café"), { ...ann, userId: "bob" })).status).toBe(409);
     };
     await expectTaken();
@@ -60,7 +60,7 @@ describe.each(DATABASES)("keyword crawls on $name", (kind) => {
   });
 
   it("refuse wrong parameters by name, and take a word of 512 characters", async () => {
-    const { submit } = await start();
+    const { taskport, submit } = await start();
     for (const wrong of [
       { query_word: "字".repeat(513) },
       { query_word: "  " },
@@ -72,6 +72,11 @@ describe.each(DATABASES)("keyword crawls on $name", (kind) => {
       const field = `params.${Object.keys(wrong)[0]}`;
       expect((await submit(query("word", wrong))).body).toMatchObject({ status: 400, errors: [{ field }] });
     }
+    const described = (await taskport.call("GET", "/api/handlers")).body.items[0].params;
+    expect(described).toMatchObject({
+      required: ["query_word", "task_date"],
+      properties: { task_date: { type: "string" } },
+    });
     expect((await submit(query("😀".repeat(512)))).status).toBe(202);
   });
 
