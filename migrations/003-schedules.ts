@@ -24,6 +24,8 @@ export const schedules: Migration = {
         merchant_id: `${schema.key(64)} NOT NULL`,
         partition_type: `${schema.key(64)} NOT NULL`,
         scanned_until: `${schema.time} NOT NULL`,
+        // What was due when its handler began to name it. Catching up to there is no lag.
+        lag_from: schema.time,
         active: "TINYINT NOT NULL DEFAULT 1",
         failures: "INT NOT NULL DEFAULT 0",
         error_msg: "VARCHAR(1000)",

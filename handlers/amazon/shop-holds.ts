@@ -62,7 +62,9 @@ export class ShopHolds {
   async takeListings(sql: Sql, shop: Shop, type: string, listings: readonly FailedListing[]): Promise<void> {
     const codes = this.settings.errorTypes.get(type) ?? [];
     const errors = listings.flatMap((listing) =>
-      listing.errorCodes.filter((code) => codes.includes(code)).map((code) => ({ ...listing, type, code })),
+      listing.errorCodes
+        .filter((code) => codes.includes(code))
+        .map((code) => ({ ...listing, type, code, errorTime: errorTimeOf(listing) })),
     );
     if (errors.length === 0) return;
     const locked = await lock(sql, shop);
@@ -146,6 +148,11 @@ export class ShopHolds {
         WHERE id = ${id} AND is_open = 1`.run();
     }
   }
+}
+
+/** Older tables have MySQL's zero date for "none", which reads as an invalid Date. */
+function errorTimeOf({ errorTime }: FailedListing): Date | undefined {
+  return errorTime?.getTime() ? errorTime : undefined;
 }
 
 function isShop({ merchantId, shopId }: Shop): Fragment {

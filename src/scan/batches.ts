@@ -13,6 +13,11 @@ const BATCH_MS = 200;
 /** The time that a run has yet to cover in one partition. */
 export interface Stretch extends Span {
   readonly partition: Partition;
+  /**
+   * A window that hangs, or takes its transaction down, also undoes those before it in the batch. So the windows up to
+   * here commit one by one, and the position, which is what an admin can skip, comes to rest on the one at fault.
+   */
+  readonly singlyUntil?: number;
 }
 
 export interface ScanWork {
@@ -94,6 +99,7 @@ export class Batches {
       next = execution.end;
     } while (
       this.windowsIn({ start: next, end: stretch.end }) > 0 &&
+      next > (stretch.singlyUntil ?? 0) &&
       succeeded.length < this.work.batchSize &&
       performance.now() < deadline &&
       !signal.aborted

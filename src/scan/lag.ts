@@ -10,7 +10,10 @@ export interface ScanLag {
   readonly biz: string;
   readonly partitions: number;
   readonly failing: number;
-  /** For how long the oldest window that is not yet scanned has been due. */
+  /**
+   * For how long the oldest window that is not yet scanned has been due. What a partition has to catch up on when it is
+   * new, or comes back, counts only once it fails, or each new merchant would raise an alert.
+   */
   readonly lagSeconds: number;
 }
 
@@ -22,7 +25,8 @@ export async function scanLags(
   const scans = handlers.all.filter((handler) => handler instanceof ScanHandler);
   if (scans.length === 0) return [];
   const rows = await database.sql<{ biz_type: number; total: number; failing: number; oldest: string }>`
-    SELECT biz_type, COUNT(*) AS total, COUNT(CASE WHEN failures > 0 THEN 1 END) AS failing, MIN(scanned_until) AS oldest
+    SELECT biz_type, COUNT(*) AS total, COUNT(CASE WHEN failures > 0 THEN 1 END) AS failing,
+      MIN(CASE WHEN failures = 0 AND lag_from > scanned_until THEN lag_from ELSE scanned_until END) AS oldest
     FROM dms_scan_partition WHERE active = 1 GROUP BY biz_type`.rows();
   return scans.map((handler) => {
     const row = rows.find(({ biz_type }) => biz_type === handler.biz.type);

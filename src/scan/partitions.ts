@@ -47,31 +47,30 @@ export async function selectPartitions(sql: Sql, rest: Fragment): Promise<Partit
 
 /**
  * Stores the partitions that are new, and gives all that are named. One that is no longer named rests with its
- * position, and goes on from there if it comes back.
+ * position, and goes on from there if it comes back. A new one starts at `first`; both have to catch up to `current`.
  */
 export async function syncPartitions(
   database: Database,
   bizType: number,
   named: readonly ScanPartition[],
-  firstPosition: Date,
+  { first, current }: { readonly first: Date; readonly current: Date },
 ): Promise<Partition[]> {
   const wanted = new Map(named.map(checked).map((partition) => [keyOf(partition), partition]));
-  // A window that has been tried before comes last, in case it hangs or kills its worker.
   const read = (): Promise<Partition[]> =>
-    selectPartitions(
-      database.sql,
-      fragment`WHERE biz_type = ${bizType} ORDER BY EXISTS (
-        SELECT 1 FROM dms_scan_execution e WHERE e.partition_id = p.id AND e.window_start = p.scanned_until), id`,
-    );
+    selectPartitions(database.sql, fragment`WHERE biz_type = ${bizType} ORDER BY id`);
   const stored = await read();
 
   for (const active of [true, false]) {
     const ids = stored.filter((one) => one.active !== active && wanted.has(keyOf(one)) === active).map(({ id }) => id);
     while (ids.length > 0) {
       const some = ids.splice(0, CHANGED_AT_ONCE);
-      await database.transaction((sql) =>
-        sql`UPDATE dms_scan_partition SET active = ${active} WHERE id IN (${some})`.run(),
-      );
+      await database.transaction(async (sql) => {
+        // A partition that hangs in an earlier run is locked, and is left to the next.
+        const free = await selectPartitions(sql, fragment`WHERE id IN (${some}) ${sql.dialect.skipLocked}`);
+        await sql`
+          UPDATE dms_scan_partition SET active = ${active}, lag_from = ${current}
+          WHERE id IN (${free.map(({ id }) => id)})`.run();
+      });
     }
   }
 
@@ -83,12 +82,21 @@ export async function syncPartitions(
       biz_type: bizType,
       merchant_id: merchantId,
       partition_type: type,
-      scanned_until: firstPosition,
+      scanned_until: first,
+      lag_from: current,
     }));
   const key = ["biz_type", "merchant_id", "partition_type"];
   if (rows.length > 0)
     await database.transaction((sql) => insertRows(sql, "dms_scan_partition", rows, { key, update: [] }));
   return (rows.length > 0 ? await read() : stored).filter((partition) => wanted.has(keyOf(partition)));
+}
+
+/** The ids of the partitions whose next window has been begun before, and has not succeeded. */
+export async function triedPartitions(sql: Sql, bizType: number): Promise<Set<number>> {
+  const rows = await sql<{ id: number }>`
+    SELECT id FROM dms_scan_partition p WHERE biz_type = ${bizType} AND EXISTS (
+      SELECT 1 FROM dms_scan_execution e WHERE e.partition_id = p.id AND e.window_start = p.scanned_until)`.rows();
+  return new Set(rows.map(({ id }) => id));
 }
 
 /** The partition as it is now, once no window of it is running. */

@@ -9,7 +9,7 @@ import type { TaskRun } from "../dispatch/task-run.js";
 import type { Outcome } from "../tasks/outcome.js";
 import { TimeZone } from "../time/time-zone.js";
 import type { Stretch } from "./batches.js";
-import { syncPartitions } from "./partitions.js";
+import { syncPartitions, triedPartitions } from "./partitions.js";
 import { checkReplay, replayRange, stretchesToReplay } from "./replay.js";
 import { ScanRun } from "./scan-run.js";
 import {
@@ -134,14 +134,23 @@ export abstract class ScanHandler extends AbstractTaskHandler<ScanParams> {
   }
 
   private async stretchesDue({ services }: TaskRun, ctx: TaskContext): Promise<Stretch[]> {
+    const { timing, biz } = this;
     const now = services.clock.now().getTime();
     const zone = TimeZone.named(this.schedules[0]?.timezone ?? services.settings.timezone);
-    const first = new Date(firstPosition(this.timing, now, zone));
-    const partitions = await syncPartitions(services.database, this.biz.type, await this.partitions(ctx), first);
-    return partitions.map((partition) => ({
-      partition,
-      start: partition.position,
-      end: dueUntil(this.timing, partition.position, now),
-    }));
+    const first = firstPosition(timing, now, zone);
+    const partitions = await syncPartitions(services.database, biz.type, await this.partitions(ctx), {
+      first: new Date(first),
+      current: new Date(dueUntil(timing, first, now)),
+    });
+    const tried = await triedPartitions(services.database.sql, biz.type);
+    // A window that has been tried before comes last, in case it hangs or kills its worker.
+    return partitions
+      .sort((one, other) => Number(tried.has(one.id)) - Number(tried.has(other.id)))
+      .map((partition) => ({
+        partition,
+        start: partition.position,
+        end: dueUntil(timing, partition.position, now),
+        singlyUntil: tried.has(partition.id) ? partition.position + this.batchSize * timing.windowMs : undefined,
+      }));
   }
 }

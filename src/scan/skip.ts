@@ -3,7 +3,7 @@ import { fragment } from "../database/fragment.js";
 import type { Services } from "../dispatch/services.js";
 import { Refusal } from "../errors.js";
 import { type Execution, recordExecutions, selectExecutions } from "./executions.js";
-import { lockPartition, movePosition, type Partition } from "./partitions.js";
+import { lockIfFree, lockPartition, movePosition, type Partition } from "./partitions.js";
 
 export interface Skip {
   /** Names the window, so that a second click doesn't skip the next one too. */
@@ -14,7 +14,10 @@ export interface Skip {
 /** Moves a partition past the window that it is stuck at, and records who decided so. */
 export function skipWindow(services: Services, { id }: Partition, skip: Skip, by: Principal): Promise<Partition> {
   return services.database.transaction(async (sql) => {
-    const position = new Date((await lockPartition(sql, id)).position);
+    // Waiting for a window that hangs would hang the request too.
+    const partition = await lockIfFree(sql, id);
+    if (!partition) throw new Refusal(409, "A run is at work on this partition: try again once it has ended");
+    const position = new Date(partition.position);
     if (position.getTime() !== Date.parse(skip.windowStart))
       throw new Refusal(409, `Only the partition's next window can be skipped, which starts ${position.toISOString()}`);
     const [tried] = await selectExecutions(

@@ -42,6 +42,23 @@ describe.each(DATABASES)("an admin's view of scans on $name", (kind) => {
     expect(await names("?state=failing")).toEqual(["m2/b"]);
   });
 
+  it("counts no lag for a scan whose new or returning partition has yet to catch up", async () => {
+    const { scan, probe, taskport, clock } = await probeForTest(kind);
+    const lag = async () => (await taskport.call("GET", "/api/scans")).body.items[0].lagSeconds;
+    const lags = [];
+    const catchUp = () => scan({ interruptAfter: 3, whileInterrupted: async () => void lags.push(await lag()) });
+    await catchUp();
+    const named = probe.lanes;
+    probe.lanes = [];
+    await scan();
+    clock.advance({ days: 1 });
+    probe.lanes = named;
+    await catchUp();
+    expect(new Set(lags)).toEqual(new Set([0]));
+    clock.advance({ hours: 3 });
+    expect(await lag()).toBe(7200);
+  });
+
   it("lists every execution, page by page", async () => {
     const { stuck, call } = await stuckScan();
     const first = (await call("GET", `/probe/partitions/${stuck.id}/executions?limit=3`)).body;

@@ -27,16 +27,23 @@ describe.skipIf(SERVERS.length === 0).each(SERVERS)("a scan on a $name server", 
     expect(await effects()).toEqual(hoursFrom(A_DAY_BACK, 24));
   });
 
-  it("passes by a partition that hangs in an earlier run", async () => {
+  it("passes by a partition that hangs in an earlier run, even to skip it or to drop it", async () => {
     let open = () => {};
     const gate = new Promise<void>((resolve) => {
       open = resolve;
     });
     const settings = { lanes: lanesOf("a", "b"), parallelism: 1, after: ({ type }) => type === "a" && gate };
-    const { scan, effects, probe } = await probeForTest(kind, settings);
+    const { scan, effects, probe, lanes, taskport } = await probeForTest(kind, settings);
     const hanging = scan();
     await eventually(() => expect(probe.calls).toHaveLength(1));
     expect(await scan()).toMatchObject({ status: "succeeded", counters: { windows: 24 } });
+    const [{ id, position }] = await lanes("?type=a");
+    const skip = await taskport.call("POST", `/api/scans/probe/partitions/${id}/skip`, {
+      body: { windowStart: position },
+    });
+    expect([skip.status, skip.body.detail]).toEqual([409, expect.stringContaining("at work")]);
+    probe.lanes = lanesOf("b");
+    expect((await scan()).status).toBe("succeeded");
     open();
     await hanging;
     for (const lane of ["m1/a", "m1/b"]) expect(await effects(lane)).toEqual(hoursFrom(A_DAY_BACK, 24));
@@ -48,6 +55,14 @@ describe.skipIf(SERVERS.length === 0).each(SERVERS)("a scan on a $name server", 
     const { scan, effects } = await probeForTest(kind, { after });
     expect((await scan()).status).toBe("succeeded");
     expect(await effects()).toEqual(hoursFrom(A_DAY_BACK, 24));
+  });
+
+  it("comes to rest on the window that always takes its transaction down, and keeps those before it", async () => {
+    const after = ({ start }, tx) => start.getUTCHours() === 15 && tx.query("KILL CONNECTION_ID()");
+    const { scan, effects, lanes } = await probeForTest(kind, { after });
+    expect((await scan()).status).toBe("failed");
+    expect(await effects()).toEqual(hoursFrom(A_DAY_BACK, 3));
+    expect((await lanes())[0].position).toBe("2026-03-03T15:00:00.000Z");
   });
 
   it("runs a batch again after two partitions deadlock", async () => {

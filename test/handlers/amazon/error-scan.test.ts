@@ -6,6 +6,7 @@ import { SampleRepository } from "../../../handlers/amazon/sample-repository.js"
 import { ShopHolds } from "../../../handlers/amazon/shop-holds.js";
 import { taskportForTest } from "../../scan/probe.js";
 import { DATABASES } from "../../support/databases.js";
+import { eventually } from "../../support/service.js";
 import { amazonForTest, failed, issue, item, RESET } from "./support.js";
 
 const using = (repository) =>
@@ -98,6 +99,17 @@ describe.each(DATABASES)("the Amazon scan on $name", (kind) => {
     });
   });
 
+  it("dates an error by its listing's update time where the error time is a zero date", async () => {
+    const repository = new SampleRepository();
+    const read = repository.failedListings.bind(repository);
+    repository.failedListings = async (sql, page) =>
+      (await read(sql, page)).map((listing) => ({ ...listing, errorTime: fromStoredTime("0000-00-00 00:00:00") }));
+    const { scan, addListing, tasks } = await amazonForTest(kind, { handlers: [using(repository)] });
+    await addListing("s1", failed("2026-03-04T10:00:00Z"));
+    await scan();
+    expect(await tasks()).toMatchObject([{ shopId: "s1", errorTime: "2026-03-04T10:00:00.000Z" }]);
+  });
+
   it("reads a team's own tables, in local time", async () => {
     const source = await kind.create();
     onTestFinished(source.drop);
@@ -151,15 +163,23 @@ describe.each(DATABASES)("the Amazon scan on $name", (kind) => {
     expect((await report(item("a"), "72")).body.held).toBe(true);
   });
 
-  it("has sample data that is added once, and a demo with held shops and a failing merchant", async () => {
+  it("has sample data that is added once, and a demo with held shops and a failed window that raises no alert", async () => {
     const taskport = await taskportForTest(kind, { handlers: [amazon] });
     await taskport.seed();
     await taskport.seed();
     expect(await taskport.sql`SELECT id FROM amazon_listings`.count()).toBe(1200);
     await amazon.amazon.parts.demo(taskport.app, admin);
-    await taskport.runDue();
-    expect((await taskport.call("GET", "/api/scans")).body.items).toMatchObject([{ partitions: 10, failing: 1 }]);
+    await eventually(async () => {
+      await taskport.runDue();
+      const { items } = (await taskport.call("GET", "/api/scans/amazon-error-scan/partitions?merchantId=m7")).body;
+      expect(items[0].windows.filter(({ status }) => status === "failed")).toHaveLength(1);
+    });
     expect((await taskport.call("GET", "/api/amazon/error-tasks")).body.items).toHaveLength(3);
+    taskport.clock.advance({ hours: 1 });
+    await taskport.app.chores.runOnce("schedules");
+    expect(await taskport.runDue()).toMatchObject([{ status: "succeeded", counters: { windows: 10 } }]);
+    await taskport.app.chores.runOnce("alerts");
+    expect(await taskport.sql`SELECT kind FROM dms_incident`.rows()).toEqual([]);
   });
 });
 
