@@ -10,8 +10,12 @@ const HEADER = "Order no,Customer name,Phone,Address,SKU,Quantity,Amount,Status,
 const line = (orderNo: string, { name = "张伟", quantity = "1", time = "2026-03-14 09:30" } = {}) =>
   `${orderNo},${name},0138,Main St,S-1,${quantity},19.90,paid,${time}`;
 
-const drop = (page: Page, name: string, buffer: Buffer) =>
-  page.locator("input[type=file]").setInputFiles({ name, buffer, mimeType: "application/octet-stream" });
+/** By keyboard, through the browser's file dialog. */
+async function drop(page: Page, name: string, buffer: Buffer) {
+  const dialog = page.waitForEvent("filechooser");
+  await page.getByRole("button", { name: /Drop a file|拖到这里/ }).press("Enter");
+  await (await dialog).setFiles({ name, buffer, mimeType: "application/octet-stream" });
+}
 
 describe.skipIf(lacks("chromium"))("imports in the console", () => {
   let service: Service;
