@@ -2,7 +2,7 @@ import { Fragment, type ReactNode } from "react";
 import type { Field } from "../form/fields.js";
 import { humanize, isRecord } from "../form/plain.js";
 import { moment } from "../text/amounts.js";
-import { say } from "../text/language.js";
+import { say, t } from "../text/language.js";
 import { yesOrNo } from "../text/names.js";
 
 export type Fact = readonly [name: string, value: ReactNode];
@@ -11,9 +11,9 @@ export type Fact = readonly [name: string, value: ReactNode];
 export function Facts({ facts }: { facts: readonly Fact[] }): ReactNode {
   return (
     <dl className="facts">
-      {facts.map(([name, value]) =>
+      {[...facts.entries()].map(([at, [name, value]]) =>
         value || value === 0 ? (
-          <Fragment key={name}>
+          <Fragment key={at}>
             <dt>{name}</dt>
             <dd>{value}</dd>
           </Fragment>
@@ -31,11 +31,25 @@ export function factsOf(values: Record<string, unknown>, fields: readonly Field[
   });
 }
 
+const isPlain = (value: unknown): boolean => [value].flat().every((item) => typeof item !== "object" || item === null);
+
+/** The entries that are simple enough for it, on one line. */
+export function inOneLine(values: unknown, fields?: readonly Field[]): string {
+  const plain = Object.entries(isRecord(values) ? values : {}).filter(([, value]) => isPlain(value));
+  return factsOf(Object.fromEntries(plain), fields)
+    .map((fact) => fact.join(t(": ", "：")))
+    .join(" · ");
+}
+
 export function worded(value: unknown, field?: Field): ReactNode {
   const items = [value].flat();
   if (field?.type === "group" && isRecord(value)) return <Facts facts={factsOf(value, field.fields)} />;
-  if (items.some((item) => typeof item === "object" && item !== null))
-    return <pre>{JSON.stringify(value, null, 2)}</pre>;
+  if (!isPlain(value)) {
+    const isTable = items.every((item) => isRecord(item) && Object.values(item).every(isPlain));
+    const inner = field?.type === "groups" ? field.fields : undefined;
+    const text = isTable ? items.map((item) => inOneLine(item, inner)).join("\n") : JSON.stringify(value, null, 2);
+    return isTable ? <div className="lines">{text}</div> : <pre>{text}</pre>;
+  }
   const choices = field?.type === "choice" || field?.type === "choices" ? field.choices : [];
   const wordOf = (item: unknown): string => {
     const label = choices.find((choice) => choice.value === item)?.label;

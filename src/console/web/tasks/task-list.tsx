@@ -1,10 +1,12 @@
 import { memo, type ReactNode } from "react";
-import { useTitles } from "../api/queries.js";
+import { useHandlers, useTitles } from "../api/queries.js";
 import type { Task } from "../api/types.js";
+import { fieldsOf } from "../form/fields.js";
 import { person } from "../session/session.js";
 import { minute } from "../text/amounts.js";
 import { t } from "../text/language.js";
 import { KIND_NAMES } from "../text/names.js";
+import { inOneLine } from "./facts.js";
 import { TaskActions } from "./task-actions.js";
 import { isDryRun, StatusTag, summaryOf, TaskProgress } from "./task-status.js";
 import "./tasks.css";
@@ -37,7 +39,8 @@ export function ownerOf({ userId, merchantId }: Task): string {
 /** A poll keeps the objects of the tasks that haven't changed, so only the others are drawn again. */
 const TaskRow = memo(function TaskRow({ task }: { task: Task }): ReactNode {
   const title = useTaskTitle()(task);
-  const about = task.remark || task.file?.name;
+  const schema = useHandlers().data?.items.find(({ name }) => name === task.biz)?.params;
+  const about = task.remark || task.file?.name || inOneLine(task.params, schema && fieldsOf(schema, true));
   const summary = summaryOf(task);
   return (
     <li>

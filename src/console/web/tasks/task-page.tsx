@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { useHandlers, useTask } from "../api/queries.js";
 import type { Attempt, Column, Handler, Task } from "../api/types.js";
 import { fieldsOf } from "../form/fields.js";
-import { isRecord } from "../form/plain.js";
+import { humanize, isRecord } from "../form/plain.js";
 import { RejectedRows } from "../imports/rejected-rows.js";
 import { withQuery } from "../shell/address.js";
 import { Loaded } from "../shell/failure.js";
@@ -100,10 +100,12 @@ function parametersOf({ params, options, category }: Task, handler: Handler | un
 
 function resultOf({ kind, counters, result }: Task): Fact[] {
   if (kind === "import") return [];
-  const counted = Object.fromEntries(Object.entries(counters).map(([name, value]) => [name, count(value)]));
-  if (kind === "export" || isRecord(result))
-    return factsOf({ ...(kind === "export" ? {} : counted), ...(isRecord(result) && result) });
-  return [...factsOf(counted), [t("Value", "值"), worded(result)]];
+  const counted = Object.entries(kind === "export" ? {} : counters).map(
+    ([name, sum]): Fact => [humanize(name), count(sum)],
+  );
+  const returned: Fact[] = isRecord(result) ? factsOf(result) : [[t("Value", "值"), worded(result)]];
+  // A job often returns what it has counted too.
+  return [...counted.filter(([name]) => !returned.some(([other]) => other === name)), ...returned];
 }
 
 function Attempts({ attempts }: { attempts: readonly Attempt[] }): ReactNode {

@@ -5,6 +5,7 @@ import type { Task } from "../api/types.js";
 import { count, duration, minute, rows, size } from "../text/amounts.js";
 import { t } from "../text/language.js";
 import { STATUS_NAMES } from "../text/names.js";
+import { inOneLine } from "./facts.js";
 
 const COLOURS: Readonly<Record<Task["status"], string>> = {
   pending: "default",
@@ -62,6 +63,6 @@ export function summaryOf(task: Task): string {
       : t(`${good} imported, ${bad} rejected`, `已导入 ${good} 行，错误 ${bad} 行`);
   }
   if (kind === "export" && file) return `${rows(progress.done)} · ${size(file.size)}`;
-  if (progress.done === 0) return "";
+  if (progress.done === 0) return inOneLine(counters);
   return t(`${count(progress.done)} processed`, `已处理 ${count(progress.done)} 条`);
 }
