@@ -11,6 +11,11 @@ const tags = ["amazon"];
 const shopParams = z.object({ shopId: z.string().max(64) });
 const errorTasks = z.array(errorTaskSchema);
 const next = z.string().nullable();
+/** The + of an offset that was typed into a URL as it is arrives as a space. */
+const instantInQuery = z.preprocess(
+  (text) => String(text).replace(/ (?=\d\d:\d\d$)/, "+"),
+  z.iso.datetime({ offset: true }),
+);
 const pageQuery = z.strictObject({
   merchantId: z.string().max(64).optional().describe("For admins"),
   limit: z.coerce.number().int().min(1).max(1000).default(100),
@@ -38,7 +43,7 @@ export function routes(api: Api, { container, database, databases, clock }: Busi
         summary: "Take a shop's listing results, as Amazon gave them",
         params: shopParams,
         querystring: z.strictObject({
-          occurredAt: z.iso.datetime({ offset: true }).optional().describe("When Amazon answered, if not just now"),
+          occurredAt: instantInQuery.optional().describe("When Amazon answered, if not just now"),
         }),
         body: listingResults,
         response: { 200: z.object({ opened: errorTasks, held: z.boolean() }) },

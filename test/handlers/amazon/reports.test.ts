@@ -71,6 +71,8 @@ describe.each(DATABASES)("Amazon's listing results on $name", (kind) => {
     await release();
     clock.advance({ hours: 1 });
     expect((await report(feed("b"), "s1", "?occurredAt=2026-03-04T12:00:00Z")).body.held).toBe(false);
+    for (const time of ["2026-03-04T20:00:00+08:00", "0001-01-01T00:00:00Z"])
+      expect((await report(feed(time), "s1", `?occurredAt=${time}`)).body.held).toBe(false);
     expect((await report(feed("c"), "s1", "?occurredAt=2026-03-04T12:30:00Z")).body.held).toBe(true);
   });
 
