@@ -73,12 +73,15 @@ async function idsSeenByOwner(): Promise<Known> {
   const lists = readable().filter(({ path }) => !path.includes("{"));
   const texts = (await walk(await tokenOf(OWNER), lists)).map(({ text }) => text).join();
   const names = routes.flatMap(({ path }) => [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => name));
-  const found = names.map((name) => [name, new RegExp(`"${name}":"?([^",}]+)`).exec(texts)?.slice(1)]);
-  return Object.fromEntries(found);
+  const idsOf = (name: string) => [...texts.matchAll(new RegExp(`"${name}":"?([\\w-]+)`, "g"))].map(([, id]) => id);
+  const found = names.map((name) => [name, [...new Set(idsOf(name))].slice(0, 3)] as const);
+  return Object.fromEntries(found.filter(([, ids]) => ids.length > 0));
 }
 
 beforeAll(async () => {
-  service = await startService({ env: { TASKPORT_HANDLERS: handlerFolder("") }, clock, role: "idle" });
+  // The walk is thousands of bad sign-ins from one address, and a 429 would hide what each route answers.
+  const env = { TASKPORT_HANDLERS: handlerFolder(""), TASKPORT_AUTH_FAILURES_PER_MINUTE: "1000000" };
+  service = await startService({ env, clock, role: "idle" });
   const { app } = service;
   for (const business of app.businesses) await business.seed?.(app, { orders: 100 });
   for (const business of app.businesses) await business.demo?.(app, { ...ADMIN, merchantId: "m1" });
@@ -100,6 +103,11 @@ it("the walk does reach the owner's things, with the owner's token", async () =>
   const reached = new Set(answers.filter(({ status }) => status === 200).map(({ path }) => path));
   expect([...reached]).toEqual(personal.map(({ path }) => path));
   expect(answers.filter(({ said }) => said.includes(MARK)).length).toBeGreaterThan(5);
+  const ofShops = await walk(
+    await tokenOf(OWNER),
+    routes.filter(({ path }) => path.includes("{shopId}")),
+  );
+  expect(ofShops.length === 0 || ofShops.some(({ status }) => status === 200)).toBe(true);
 });
 
 it.each([
@@ -126,7 +134,10 @@ it.each<[string, () => Principal]>([
   const { sql } = service.app.database;
   const ownersRows = () =>
     Promise.all([
-      sql`SELECT * FROM dms_import_export_task WHERE create_user = ${MARK}`.rows(),
+      // Anybody's claim sorts all waiting tasks into their lanes.
+      sql`SELECT * FROM dms_import_export_task WHERE create_user = ${MARK}`
+        .rows()
+        .then((rows) => rows.map(({ admitted, update_time, ...row }) => row)),
       sql`SELECT * FROM dms_notification WHERE create_user = ${MARK}`.rows(),
       sql`SELECT * FROM dms_download`.rows(),
       sql`SELECT * FROM dms_schedule`.rows(),
@@ -140,6 +151,8 @@ it.each<[string, () => Principal]>([
   expect(where(({ said }) => secrets.some((secret) => said.includes(secret)))).toEqual([]);
   expect(where(({ status }) => status >= 500 || status === 429)).toEqual([]);
   expect(where(({ path, status }) => PERSONAL.test(path) && status !== 403 && status !== 404)).toEqual([]);
+  if (stranger.merchantId !== "m1")
+    expect(where(({ path, status }) => path.includes("{shopId}") && status !== 403 && status !== 404)).toEqual([]);
   if (stranger.role === "worker")
     expect(where(({ path, status }) => status !== 403 && !PUBLIC.includes(path) && !path.includes("/remote/"))).toEqual(
       [],
