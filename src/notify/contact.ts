@@ -14,16 +14,18 @@ export const emailAddress: z.ZodType<string, string> = z
   .email({ pattern: z.regexes.html5Email, error: "must be an email address" })
   .max(254);
 
+/** DingTalk knows such a number by its eleven digits alone. */
+const MAINLAND_MOBILE = /^(?:\+?86|0086)?(1\d{10})$/;
+
 const orNothing = (schema: z.ZodType<string>): z.ZodType<string | undefined> => schema.optional().catch(undefined);
 const textOrNumber = z.union([z.string(), z.int().transform(String)]);
 
 const contactClaims = z.object({
   name: orNothing(z.string().min(1)),
   email: orNothing(emailAddress),
-  // DingTalk knows a mainland number without its country code.
   phone_number: orNothing(
     textOrNumber
-      .transform((text) => text.replace(/[\s()]/g, "").replace(/^\+86(.*)/, (_, rest) => rest.replaceAll("-", "")))
+      .transform((text) => MAINLAND_MOBILE.exec(text.replace(/[\s()-]/g, ""))?.[1] ?? text.replace(/[\s()]/g, ""))
       .pipe(z.string().regex(/^\+?[\d-]{5,20}$/)),
   ),
   dingtalk_id: orNothing(textOrNumber.pipe(z.string().regex(/^[\w-]{1,64}$/))),

@@ -2,7 +2,7 @@ import { EventEmitter } from "node:events";
 import type { Services } from "../dispatch/services.js";
 import { type ChannelType, DeliveryError, type Parcel, SEND_SECONDS, type Transport } from "./channel.js";
 import { type LinkRules, type Message, messageFor } from "./message.js";
-import { type Batch, Outbox, type Report } from "./outbox.js";
+import { type Batch, type Failure, isLastTry, Outbox, type Report } from "./outbox.js";
 
 /** At a shutdown, a send that is under way gets this long, since one that is cut off may be sent twice. */
 const GRACE_MS = 2000;
@@ -45,6 +45,7 @@ export class Courier {
       timers.push(setInterval(renew, (this.services.settings.leaseSeconds * 1000) / 3));
       const { sent, failures } = await this.send(batch, cutOff.signal);
       const report = { sent, failures: stopping.aborted && cutOff.signal.aborted ? [] : failures };
+      for (const failure of report.failures) this.logFailure(failure);
       await this.outbox.settle(batch, report);
       this.events.emit("attempted", this.channel, sent.length, report.failures.length);
       return true;
@@ -69,16 +70,21 @@ export class Courier {
         } catch (thrown) {
           const error = explain(thrown, signal);
           report.failures.push(...carried.map((notification) => ({ notification, error })));
-          for (const { notice, attempts } of carried) {
-            const about = { err: error, channel: this.channel, taskNo: notice.task?.taskNo, attempt: attempts + 1 };
-            // Once for each notification, and not at each of its retries.
-            const level = attempts === 0 || error.options.final ? "warn" : "debug";
-            this.services.log[level](about, "A notification was not delivered");
-          }
         }
       }),
     );
     return report;
+  }
+
+  /** Warns of a notification's first failure and its last, and not of each retry between. */
+  private logFailure(failure: Failure): void {
+    const { log, clock } = this.services;
+    const { notice, attempts } = failure.notification;
+    const final = isLastTry(failure, clock.now());
+    log[attempts === 0 || final ? "warn" : "debug"](
+      { err: failure.error, channel: this.channel, taskNo: notice.task?.taskNo, attempt: attempts + 1, final },
+      "A notification was not delivered",
+    );
   }
 }
 

@@ -55,6 +55,8 @@ export async function createNotifications(
     );
   }
   services.events.on("settled", ({ status, notifyType }) => hasEnded(status) && wake.get(notifyType)?.());
-  chores.add("notify-upkeep", UPKEEP_MS, (signal) => tidyNotifications(services, signal));
+  chores.add("notify-upkeep", UPKEEP_MS, (signal) =>
+    tidyNotifications(services, [...settings.channels.keys()], signal),
+  );
   return { obstacleTo, events };
 }

@@ -29,6 +29,10 @@ export interface Report {
   readonly failures: Failure[];
 }
 
+export function isLastTry({ notification, error }: Failure, now: Date): boolean {
+  return error.options.final || now.getTime() - notification.createTime.getTime() >= GIVE_UP_MS;
+}
+
 /** One channel's pending notifications, which any number of nodes may work at once. */
 export class Outbox {
   constructor(
@@ -89,8 +93,8 @@ export class Outbox {
   }
 
   private nextTry({ notification, error }: Failure, now: Date, jitter: number): Date | null {
-    const { final, waitSeconds = 0 } = error.options;
-    if (final || now.getTime() - notification.createTime.getTime() >= GIVE_UP_MS) return null;
+    if (isLastTry({ notification, error }, now)) return null;
+    const { waitSeconds = 0 } = error.options;
     const backoff = Math.min(this.services.settings.retrySeconds * 2 ** notification.attempts, MAX_DELAY_SECONDS);
     return new Date(now.getTime() + 1000 * Math.max(backoff * jitter, Math.min(waitSeconds, MAX_ASKED_DELAY_SECONDS)));
   }

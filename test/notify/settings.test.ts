@@ -36,7 +36,14 @@ describe("asking for a channel", () => {
     expect(contactOf(user("ann", "m1", claims)).emails).toEqual([]);
   });
 
-  it.each(["+86 138 0013 8000", "+86-138-0013-8000", 13800138000])("reads the mobile number %j", (phone_number) => {
+  it.each([
+    "+86 138 0013 8000",
+    "+86-138-0013-8000",
+    "138-0013-8000",
+    "0086 13800138000",
+    "8613800138000",
+    13800138000,
+  ])("reads the mobile number %j", (phone_number) => {
     expect(contactOf(user("ann", "m1", { phone_number })).mobile).toBe("13800138000");
   });
 });

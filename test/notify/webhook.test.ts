@@ -1,4 +1,5 @@
 import { createHmac, randomBytes } from "node:crypto";
+import { pino } from "pino";
 import { Webhook } from "standardwebhooks";
 import { describe, expect, it } from "vitest";
 import { DATABASES } from "../support/databases.js";
@@ -88,11 +89,17 @@ describe.each(DATABASES)("the outbox on $name", (database) => {
   it("gives up after three days, with a cause that names no host", async () => {
     const hook = await startWebhook((response) => response.destroy());
     const clock = movableClock();
-    const ann = (await serviceForTest({ database, handlers, env: hook.env, clock })).as(user());
+    const lines: string[] = [];
+    const log = pino({ level: "warn" }, { write: (line) => lines.push(line) });
+    const ann = (await serviceForTest({ database, handlers, env: hook.env, clock, log })).as(user());
     const task = await ann.run(errand);
     await delivery(ann, task, { status: "pending", error: expect.any(String) });
     clock.advance(73);
     await delivery(ann, task, { status: "failed", error: "The webhook could not be reached (UND_ERR_SOCKET)" });
+    expect(lines.map((line) => JSON.parse(line)).filter(({ channel }) => channel)).toMatchObject([
+      { taskNo: task.taskNo, attempt: 1, final: false },
+      { taskNo: task.taskNo, final: true },
+    ]);
   });
 
   it("sends each of many notifications once when two nodes work it", async () => {
@@ -117,6 +124,21 @@ describe.each(DATABASES)("the outbox on $name", (database) => {
     await app.chores.runOnce("notify-webhook");
     await delivery(as(user()), task, { status: "superseded" });
     expect((await as(user()).until(task, "pending")).notify.sent).toBe(false);
+  });
+
+  it("still sends after a week in which the whole service was down", async () => {
+    const clock = movableClock();
+    const { app, as } = await serviceForTest({
+      database,
+      handlers,
+      env: (await startWebhook()).env,
+      clock,
+      role: "idle",
+    });
+    const task = await app.run(user(), { biz: "errand", notify: "webhook" });
+    clock.advance(7 * 24);
+    for (const chore of ["notify-upkeep", "notify-webhook"]) await app.chores.runOnce(chore);
+    expect((await as(user()).until(task)).notify.sent).toBe(true);
   });
 
   it("fails a notification whose channel has been taken out of the settings", async () => {
