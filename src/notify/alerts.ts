@@ -1,11 +1,15 @@
+import { rawSql } from "../database/fragment.js";
 import type { Sql } from "../database/sql.js";
 import type { CombinationTaskHandler } from "../dispatch/combination-task-handler.js";
 import type { Services } from "../dispatch/services.js";
+import { secretMask } from "../operations/secret-mask.js";
 import { type ScanLag, scanLags } from "../scan/lag.js";
 import { nextTick } from "../scan/schedules/cron.js";
-import { scheduleOf, tickDelayMs } from "../scan/schedules/definition.js";
+import { type ScheduleDefinition, scheduleOf, tickDelayMs } from "../scan/schedules/definition.js";
+import { refusedSchedules } from "../scan/schedules/refused.js";
+import { selectSchedules } from "../scan/schedules/schedule-table.js";
 import { TimeZone } from "../time/time-zone.js";
-import { closeIncident, type Incident, openIncident } from "./incidents.js";
+import { closeIncident, closeIncidentsOfDeletedSchedules, type Incident, openIncident } from "./incidents.js";
 import { endOf, type Happening } from "./notice.js";
 import { OPERATORS, storeNotifications } from "./notification-table.js";
 import type { NotifySettings } from "./settings.js";
@@ -13,11 +17,12 @@ import { onEndSafely, titleOf } from "./task-ends.js";
 
 const WATCH_EVERY_MS = 30_000;
 
-/** Tells the operators when a schedule's task has failed for good, or a scan lags: once for each incident. */
+/** Tells the operators when a schedule's task has failed for good or can't be made, or a scan lags: once for each incident. */
 export function alertOperators(services: Services, handlers: CombinationTaskHandler, settings: NotifySettings): void {
   const { database, clock, log, chores } = services;
   const { alertChannels, alertEmail, alertLocale: locale, alertLagSeconds } = settings;
   const { timezone } = services.settings;
+  const mask = secretMask(services.env);
 
   const raise = async (sql: Sql, incident: Incident, happening: Happening): Promise<void> => {
     if (!(await openIncident(sql, incident, clock.now()))) return;
@@ -38,11 +43,33 @@ export function alertOperators(services: Services, handlers: CombinationTaskHand
     }
   });
 
-  chores.add("alerts", WATCH_EVERY_MS, async () => {
-    for (const scan of await scanLags(services, handlers)) {
+  const watchSchedules = async (): Promise<void> => {
+    await closeIncidentsOfDeletedSchedules(database.sql);
+    for (const { name, biz, merchantId, error } of await refusedSchedules(services, handlers)) {
+      // The reason can be a handler's own exception, and an alert leaves the service.
+      const happening = {
+        type: "alert.schedule_refused",
+        biz,
+        merchantId,
+        schedule: name,
+        cause: mask(error),
+      } as const;
+      await database.transaction((sql) => raise(sql, { kind: "schedule", subject: name }, happening));
+    }
+  };
+
+  const watchScans = async (): Promise<void> => {
+    const scans = await scanLags(services, handlers);
+    if (scans.length === 0) return;
+    const added = await selectSchedules(database.sql, rawSql("s.definition IS NOT NULL"));
+    for (const scan of scans) {
       const { biz, lagSeconds } = scan;
       const incident = { kind: "lag", subject: biz } as const;
-      const late = secondsLate(scan, clock.now().getTime(), timezone);
+      const schedules = [
+        ...scan.handler.schedules,
+        ...added.flatMap(({ stored }) => (stored?.biz === biz ? stored : [])),
+      ];
+      const late = secondsLate(scan, schedules, clock.now().getTime(), timezone);
       if (late > alertLagSeconds) {
         const happening = { type: "alert.scan_lagging", biz, merchantId: "", lagSeconds } as const;
         await database.transaction((sql) => raise(sql, incident, happening));
@@ -51,16 +78,23 @@ export function alertOperators(services: Services, handlers: CombinationTaskHand
         await closeIncident(database.sql, incident);
       }
     }
-  });
+  };
+
+  chores.add("alerts", WATCH_EVERY_MS, () => watchSchedules().then(watchScans));
 }
 
 /** Counted from the tick that should have scanned the oldest window: a nightly scan of hourly windows isn't late at noon. */
-function secondsLate({ handler, lagSeconds }: ScanLag, now: number, serviceZone: string): number {
-  if (handler.schedules.length === 0) return lagSeconds;
+function secondsLate(
+  { handler, lagSeconds }: ScanLag,
+  schedules: readonly Pick<ScheduleDefinition, "cron" | "timezone">[],
+  now: number,
+  serviceZone: string,
+): number {
+  if (schedules.length === 0) return lagSeconds;
   const delay = tickDelayMs(handler);
   // The lag is rounded down, and a tick in the very second that the window fell due does scan it.
   const dueSince = now - (lagSeconds + 1) * 1000;
-  const ticks = handler.schedules.map(
+  const ticks = schedules.map(
     ({ cron, timezone = serviceZone }) => (nextTick(cron, TimeZone.named(timezone), dueSince - delay) ?? now) + delay,
   );
   return Math.min((now - Math.min(...ticks)) / 1000, lagSeconds);

@@ -22,3 +22,11 @@ export async function openIncident(sql: Sql, { kind, subject }: Incident, now: D
 export async function closeIncident(sql: Sql, { kind, subject }: Incident): Promise<void> {
   await sql`DELETE FROM dms_incident WHERE kind = ${kind} AND subject = ${subject}`.run();
 }
+
+/** No task will ever close these, and they would silence a new schedule of the same name. */
+export async function closeIncidentsOfDeletedSchedules(sql: Sql): Promise<void> {
+  const deleted = await sql<Incident>`
+    SELECT kind, subject FROM dms_incident
+    WHERE kind = 'schedule' AND subject NOT IN (SELECT name FROM dms_schedule)`.rows();
+  for (const incident of deleted) await closeIncident(sql, incident);
+}

@@ -23,6 +23,12 @@ export type Happening = {
   readonly merchantId: string;
 } & (
   | { readonly type: "task" | "alert.schedule_failed"; readonly task: EndedTask }
+  | {
+      readonly type: "alert.schedule_refused";
+      readonly schedule: string;
+      readonly cause: string;
+      readonly task?: undefined;
+    }
   | { readonly type: "alert.scan_lagging"; readonly lagSeconds: number; readonly task?: undefined }
 );
 

@@ -25,6 +25,7 @@ const COUNTERS = new Map<string, Localized>([
 
 export const WORDS = {
   merchant: { en: "Merchant", zh: "商户" },
+  schedule: { en: "Schedule", zh: "定时任务" },
   lag: { en: "Minutes behind", zh: "落后分钟数" },
   file: { en: "File", zh: "文件" },
   remark: { en: "Remark", zh: "备注" },
@@ -49,6 +50,8 @@ export function subjectOf(notice: Notice): string {
 }
 
 function subjectsOf({ type, title, task }: Notice): Localized {
+  if (type === "alert.schedule_refused")
+    return { en: `Alert: the scheduled task "${title}" could not start`, zh: `告警：定时任务“${title}”无法启动` };
   if (!task) return { en: `Alert: the scan "${title}" is lagging`, zh: `告警：扫描“${title}”已滞后` };
   if (type !== "task")
     return { en: `Alert: the scheduled task "${title}" has failed`, zh: `告警：定时任务“${title}”失败` };
@@ -61,13 +64,18 @@ function subjectsOf({ type, title, task }: Notice): Localized {
 
 /** Lines with nothing in them that a user wrote. */
 export function figuresOf(notice: Notice): string[] {
-  const { type, merchantId, task, locale } = notice;
-  const figures = task
-    ? Object.entries(task.counters).map(([name, count]) =>
-        labelled(COUNTERS.get(name) ?? cut(oneLine(name), 40), count, locale),
-      )
-    : [labelled(WORDS.lag, Math.ceil(notice.lagSeconds / 60), locale)];
+  const { type, merchantId, locale } = notice;
+  const figures = ownFiguresOf(notice).map(([label, value]) => labelled(label, value, locale));
   return type !== "task" && merchantId ? [labelled(WORDS.merchant, merchantId, locale), ...figures] : figures;
+}
+
+function ownFiguresOf(notice: Notice): [label: Localized, value: string | number][] {
+  if (notice.type === "alert.scan_lagging") return [[WORDS.lag, Math.ceil(notice.lagSeconds / 60)]];
+  if (notice.type === "alert.schedule_refused") return [[WORDS.schedule, notice.schedule]];
+  return Object.entries(notice.task.counters).map(([name, count]) => [
+    COUNTERS.get(name) ?? cut(oneLine(name), 40),
+    count,
+  ]);
 }
 
 /** Lines with the names that the owner gave. */
@@ -80,6 +88,6 @@ export function namesOf({ task, locale }: Notice): string[] {
 
 /** Every line, for a reader who may see the task. The cause can quote a row. */
 export function linesOf(notice: Notice): string[] {
-  const cause = notice.task?.error?.message;
+  const cause = notice.type === "alert.schedule_refused" ? notice.cause : notice.task?.error?.message;
   return [...figuresOf(notice), ...(cause ? [labelled(WORDS.cause, cause, notice.locale)] : []), ...namesOf(notice)];
 }

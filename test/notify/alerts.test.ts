@@ -22,6 +22,23 @@ class NightlyScan extends ScanHandler {
   async scan() {}
 }
 
+@injectable()
+class UnscheduledScan extends ScanHandler {
+  readonly biz = { type: 907, name: "unscheduled" };
+  override readonly schedules = [];
+  async scan() {}
+}
+
+@injectable()
+class Guarded extends JobHandler {
+  readonly biz = { type: 908, name: "guarded" };
+  classify() {
+    if (broken) throw new Error("No answer from https://app:hunter2@127.0.0.1/categories");
+    return {};
+  }
+  run() {}
+}
+
 async function twoNodes(database: DatabaseKind, handler: unknown, role: "all" | "idle") {
   const hook = await startWebhook();
   let now = "2030-05-01T00:10:00Z";
@@ -64,6 +81,48 @@ describe.each(DATABASES)("operators on $name", (database) => {
       expect(hook.payloads().map(({ type }) => type)).toEqual(Array(2).fill("alert.schedule_failed")),
     );
     expect((await one.as(user()).get("/api/notifications")).body.items).toEqual([]);
+  });
+
+  it("hear once of a schedule whose ticks make no task, and anew of another by its name", async () => {
+    const { hook, one, two, alerts, setTime } = await twoNodes(database, Guarded, "idle");
+    const admin = one.as(ADMIN);
+    const watch = () => Promise.all([one, two].map(({ app }) => app.chores.runOnce("alerts")));
+    const addAndBreak = async (tickTime: string) => {
+      broken = false;
+      await admin.post("/api/schedules", { name: "hourly", biz: "guarded", cron: "0 * * * *", merchantId: "m1" });
+      broken = true;
+      setTime(tickTime);
+      await expect(one.app.chores.runOnce("schedules")).rejects.toThrow("No answer");
+      await watch().then(watch);
+    };
+    await addAndBreak("2030-05-01T01:00:01Z");
+    const cause = "No answer from https://app:[hidden]@127.0.0.1/categories";
+    expect(await alerts()).toMatchObject([
+      {
+        subject: 'Alert: the scheduled task "guarded" could not start',
+        lines: ["Merchant: m1", "Schedule: hourly", `Cause: ${cause}`],
+      },
+    ]);
+    await one.app.chores.runOnce("notify-webhook");
+    expect(hook.payloads()).toMatchObject([{ type: "alert.schedule_refused", data: { schedule: "hourly", cause } }]);
+
+    await admin.call("DELETE", "/api/schedules/hourly");
+    await watch();
+    await addAndBreak("2030-05-01T02:00:01Z");
+    expect(await alerts()).toHaveLength(2);
+  });
+
+  it("hear nothing of a scan that waits for the nightly schedule which an admin gave it", async () => {
+    const { one, alerts, setTime } = await twoNodes(database, UnscheduledScan, "idle");
+    await one.as(ADMIN).post("/api/schedules", { name: "at-night", biz: "unscheduled", cron: "0 0 * * *" });
+    await one.app.run(ADMIN, { biz: "unscheduled" });
+    const counts = [];
+    for (const time of ["2030-05-01T12:00:00Z", "2030-05-02T02:00:00Z"]) {
+      setTime(time);
+      await one.app.chores.runOnce("alerts");
+      counts.push((await alerts()).length);
+    }
+    expect(counts).toEqual([0, 1]);
   });
 
   it("hear once of a scan that has missed its tick by the limit, whichever node sees it", async () => {

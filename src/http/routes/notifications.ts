@@ -19,7 +19,11 @@ const time = z.string().meta({ format: "date-time" });
 
 const inboxItemSchema = z.object({
   id: z.int(),
-  type: z.string().describe("task.succeeded, .failed, .cancelled or .closed; alert.schedule_failed or .scan_lagging"),
+  type: z
+    .string()
+    .describe(
+      "task.succeeded, .failed, .cancelled or .closed; alert.schedule_failed, .schedule_refused or .scan_lagging",
+    ),
   subject: z.string().describe("Plain text, in the task's language"),
   lines: z.array(z.string()).describe("Plain text: the row counts, the cause of a failure, the file and the remark"),
   taskNo: z.string().nullable(),

@@ -25,19 +25,24 @@ export function webhookChannel(url: string, secrets: readonly string[], clock: C
   };
 }
 
-function payloadOf({ time, notice, consoleUrl, download }: Message): object {
-  const { biz, merchantId, task } = notice;
-  const { key: _key, ...file } = task?.file ?? {};
-  const particulars = task
-    ? { ...task, file: task.file && { ...file, url: download?.url ?? null } }
-    : { lagSeconds: notice.lagSeconds };
+function particularsOf({ notice, download }: Message): object {
+  if (notice.type === "alert.scan_lagging") return { lagSeconds: notice.lagSeconds };
+  if (notice.type === "alert.schedule_refused") return { schedule: notice.schedule, cause: notice.cause };
+  const { task } = notice;
+  const { key: _key, ...file } = task.file ?? {};
+  return { ...task, file: task.file && { ...file, url: download?.url ?? null } };
+}
+
+function payloadOf(message: Message): object {
+  const { time, notice, consoleUrl } = message;
+  const { biz, merchantId } = notice;
   return {
     type: eventOf(notice),
     timestamp: time.toISOString(),
     data: {
       biz,
       merchantId: merchantId || null,
-      ...particulars,
+      ...particularsOf(message),
       subject: subjectOf(notice),
       lines: linesOf(notice),
       consoleUrl,
