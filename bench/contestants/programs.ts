@@ -6,8 +6,8 @@ import { ROOT, run } from "../harness/processes.js";
 import type { Trial } from "../harness/trial.js";
 
 export const PROGRAMS: string = join(ROOT, "bench/programs");
-/** Inside the project, where its packages can be found. */
-const COMPILED = join(ROOT, ".cache/bench");
+/** Beside bench/, so that packages and relative paths are found as they are from there. */
+const COMPILED = join(ROOT, ".cache");
 
 /** Taskport's own modules come from the build that users run. */
 const builtSource: Plugin = {
@@ -20,17 +20,17 @@ const builtSource: Plugin = {
   },
 };
 
-/** A program times its own work, after it has started up, and prints a trial's fields as JSON. */
+/** A program times its own work, after it has started up, and ends by printing a trial's fields as JSON. */
 export async function runTimed(bench: Bench, name: string, command: string, args: readonly string[]): Promise<Trial> {
   const { stdout, ...ended } = await run(command, args);
-  const { version, ...printed } = JSON.parse(stdout);
+  const { version, ...printed } = JSON.parse(stdout.trim().split("\n").at(-1) ?? "");
   if (version) bench.versions.set(name, version);
   return { ...ended, ...printed };
 }
 
 /** Compiled first, since a TypeScript loader would add to the program's time and memory. */
 export async function runScript<Job>(bench: Bench, name: string, job: Job, flags: string[] = []): Promise<Trial> {
-  const outfile = join(COMPILED, `${name}.js`);
+  const outfile = join(COMPILED, `bench-${name}.js`);
   await bench.once(outfile, () =>
     build({
       entryPoints: [join(PROGRAMS, `${name}.ts`)],

@@ -33,7 +33,7 @@ export async function digestRows(
   const digest: number[] = [];
   const cells = cellsOf(layout);
   for await (const row of rows) addRow(digest, layout.columns, cells(row));
-  return Uint32Array.from(digest);
+  return new Uint32Array(digest);
 }
 
 export async function digestTable(location: string, layout: Layout, { where, sort }: Selection = {}): Promise<Digest> {
@@ -63,7 +63,7 @@ export async function digestFile(path: string, { columns }: Layout): Promise<Dig
   } finally {
     file.close();
   }
-  return Uint32Array.from(digest);
+  return new Uint32Array(digest);
 }
 
 /** What is wrong with `actual`, if anything. An imported row gets a new id, so `ids` can leave those out. */
@@ -73,5 +73,5 @@ export function differences(expected: Digest, actual: Digest, { ids = true } = {
   for (let at = 0; at < expected.length; at += 2) {
     if ((ids && actual[at] !== expected[at]) || actual[at + 1] !== expected[at + 1]) wrong++;
   }
-  return wrong > 0 ? `${wrong} rows garbled` : undefined;
+  return wrong > 0 ? `${wrong} of ${expected.length / 2} rows garbled` : undefined;
 }

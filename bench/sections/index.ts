@@ -1,4 +1,5 @@
 import type { Section } from "../harness/bench.js";
+import { deepQueue, queue, scans, statistics } from "./engine.js";
 import { csvExport, largeExport, xlsxExport } from "./exports.js";
 import { csvImport, largeImport, rejectedImport, xlsxImport } from "./imports.js";
 import { smallExport, statusUnderLoad } from "./latency.js";
@@ -17,6 +18,7 @@ export const HEADLINE: Readonly<Record<string, Section>> = {
   "import-csv": csvImport,
   small: smallExport,
   status: statusUnderLoad,
+  queue,
 };
 
 /** The largest come last, since they push every other table out of the server's cache. */
@@ -26,6 +28,9 @@ export const SECTIONS: Readonly<Record<string, Section>> = {
   sqlite,
   "export-shapes": exportShapes,
   "import-shapes": importShapes,
+  scans,
+  statistics,
+  "deep-queue": deepQueue,
   "rejected-import": rejectedImport,
   "large-import": largeImport,
   "large-export": largeExport,
