@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { z } from "zod";
 import { fieldsOf } from "../../src/console/web/form/fields.js";
+import { inChinese } from "../../src/console/web/form/problem-words.js";
 import { paramsOf, valuesOf } from "../../src/console/web/form/values.js";
 import { jsonSchemaOf } from "../../src/dispatch/task-request.js";
 import { dayOrTime } from "../../src/index.js";
@@ -19,7 +20,11 @@ describe("a form made from a schema", () => {
     ["choice", z.union([z.literal(0), z.literal(1)]), 0],
     ["choice", size.meta({ id: "Size" }).nullish(), "m"],
     ["choices", z.union([size, z.array(size)]), ["s"]],
-    ["day", dayOrTime, "2026-03-14"],
+    ["day", z.iso.date(), "2026-03-14"],
+    ["dayOrMoment", dayOrTime, "2026-03-14"],
+    ["moment", z.iso.datetime(), "2026-03-14T01:00:00.250Z"],
+    ["number", z.int().nullable().default(5), null],
+    ["choices", z.array(size).default(["s"]), []],
     ["days", z.array(z.iso.date()), ["2026-03-14"]],
     ["moment", z.iso.datetime(), "2026-03-14T01:00:00.000Z"],
     ["texts", z.array(z.string()), ["007", "a, b"]],
@@ -35,6 +40,46 @@ describe("a form made from a schema", () => {
     const fields = formOf({ value: schema });
     expect(fields[0].type).toBe(type);
     expect(paramsOf(fields, valuesOf(fields, { value }))).toEqual({ value });
+  });
+
+  it.each([
+    ["2026/3/4", z.iso.date(), "2026-03-04"],
+    ["２０２６。３。４", z.iso.date(), "2026-03-04"],
+    ["2026年3月4日", dayOrTime, "2026-03-04"],
+    ["20260304", dayOrTime, "2026-03-04"],
+    ["2026-2-30", z.iso.date(), "2026-2-30"],
+    ["03/04/2026", z.iso.date(), "03/04/2026"],
+    ["2026年7月4日 9：30", dayOrTime, "2026-07-04T09:30:00.000-04:00"],
+    ["2026-03-04 9:30", z.iso.datetime(), "2026-03-04T14:30:00.000Z"],
+    ["2026/3/4\n2026.3.5", z.array(z.iso.date()), ["2026-03-04", "2026-03-05"]],
+    ["１２。５", z.number(), 12.5],
+    ["1,5", z.number(), "1,5"],
+    ["1e999", z.number().nullable(), "1e999"],
+    ["9007199254740993", z.number(), "9007199254740993"],
+  ])("sends what %j means in the form's time zone, or leaves it to be refused", (typed, schema, value) => {
+    expect(paramsOf(formOf({ value: schema }), { value: typed }, "America/New_York")).toEqual({ value });
+  });
+
+  it("shows an earlier task's time as in that task's zone, and keeps the second of two equal hours", () => {
+    const shown = (value: string) => valuesOf(formOf({ value: dayOrTime }), { value }, "America/New_York").value;
+    expect(shown("2026-03-04T14:30:00Z")).toBe("2026-03-04 09:30:00");
+    expect(shown("2026-03-04T14:30")).toBe("2026-03-04 14:30:00");
+    const twice = ["2026-11-01T05:30:00Z", "2026-11-01T06:30:00Z"].map(shown);
+    expect(new Set(twice).size).toBe(2);
+  });
+
+  it.each([
+    [z.string(), undefined, "此项必填"],
+    [z.int(), 1.5, "请输入整数"],
+    [z.number().positive(), 0, "必须大于 0"],
+    [z.number().max(9), 10, "不能大于 9"],
+    [z.string().max(1), "ab", "最多 1 个字符"],
+    [z.array(size).min(1), [], "至少 1 项"],
+    [z.email(), "a", "邮箱地址格式不正确"],
+    [z.never("店铺已关闭"), 1, "店铺已关闭"],
+    [z.never("that shop has closed"), 1, "填写有误（that shop has closed）"],
+  ])("says in Chinese why a value was refused (%#)", (schema, value, words) => {
+    expect(inChinese(String(schema.safeParse(value).error?.issues[0].message))).toBe(words);
   });
 
   it("sends only the defaults when nothing is filled in", () => {

@@ -71,6 +71,20 @@ describe.skipIf(lacks("chromium"))("imports in the console", () => {
     expect(await ordersOf("m2", "customer_name", "created_at")).toEqual([["Müller", "2026-04-03 00:00:00"]]);
   });
 
+  it("shows how far a slow upload has come, and takes another file after it is cancelled", async () => {
+    const page = await openConsole(service, user("ann", "m4"), "/import");
+    await button(page, "CSV template").waitFor();
+    const network = await page.context().newCDPSession(page);
+    const slow = { offline: false, latency: 0, downloadThroughput: -1, uploadThroughput: 50_000 };
+    await network.send("Network.emulateNetworkConditions", slow);
+    await drop(page, "large.csv", Buffer.from(`${HEADER}\n${`${line("C1")}\n`.repeat(30_000)}`));
+    await sees(page.getByRole("progressbar"), /^[1-9]\d?%$/);
+    await button(page, "Cancel").click();
+    await drop(page, "small.csv", Buffer.from(`${HEADER}\n${line("C2")}`));
+    await sees(page.getByRole("heading"), "small.csv");
+    expect(await page.getByRole("alert").count()).toBe(0);
+  });
+
   it("says why a file can't be read, and asks which sheet to import, in Chinese", async () => {
     const page = await openConsole(service, user("ann", "m3"), "/import", { locale: "zh-CN", expected: /400/ });
     await drop(page, "scan.pdf", Buffer.from("%PDF-1.7\n\0\0"));

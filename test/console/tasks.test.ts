@@ -36,6 +36,10 @@ class PlainJob extends JobHandler {
     weights: z.record(z.string(), z.number()).optional(),
   });
 
+  describe() {
+    return { ...super.describe(), labels: { shopName: { en: "Shop", zh: "店铺名" } } };
+  }
+
   run(ctx: JobContext) {
     return ctx.params;
   }
@@ -61,8 +65,8 @@ describe.skipIf(lacks("chromium"))("tasks in the console", () => {
     await page.getByLabel("From").fill("5 Janvier");
     await button(page, "Start the export").click();
     await sees(page, "Write a date such as");
-    await page.getByLabel("From").fill("2020/1/5");
-    await page.keyboard.press("Enter");
+    await page.getByLabel("From").clear();
+    await page.getByLabel("From").pressSequentially("2020/1/15");
     await page.getByText("CSV").click();
     await page.getByLabel("File name").fill(name);
     await page.getByLabel("All columns").uncheck();
@@ -70,7 +74,7 @@ describe.skipIf(lacks("chromium"))("tasks in the console", () => {
     await button(page, "Start the export").click();
 
     const file = await downloadBy(button(page, "Download"));
-    const request = { params: { status: ["shipped"], from: "2020-01-05" }, columns: ["order_no", "created_at"] };
+    const request = { params: { status: ["shipped"], from: "2020-01-15" }, columns: ["order_no", "created_at"] };
     expect(await latestOf()).toMatchObject({ params: request.params });
     const expected = await service.as(user()).exportCsv({ biz: "order-export", timezone: "Asia/Shanghai", ...request });
     expect(expected.length).toBeGreaterThan(5);
@@ -96,7 +100,8 @@ describe.skipIf(lacks("chromium"))("tasks in the console", () => {
     await page.getByLabel("Shop name").fill("closed");
     await choose(page, "Mode", "thorough");
     await page.getByLabel("Urgent").check();
-    await page.getByLabel("Since").fill("2026-03-14 09:30");
+    await page.getByLabel("Since").pressSequentially("2026-03-14 09:30");
+    await choose(page, "Time zone", "Asia/Tokyo");
     await page.getByLabel("Skus").fill("A,1\n B-2 \n");
     await page.getByLabel("Weights").fill('{"a": 1.5}');
     await button(page, "Add").click();
@@ -108,9 +113,31 @@ describe.skipIf(lacks("chromium"))("tasks in the console", () => {
     await page.keyboard.press("Enter");
     await sees(page, "Succeeded");
     expect((await latestOf()).result).toEqual({
-      ...{ shopName: "open", copies: 3, mode: "thorough", urgent: true, since: "2026-03-14T01:30:00.000Z" },
+      ...{ shopName: "open", copies: 3, mode: "thorough", urgent: true, since: "2026-03-14T00:30:00.000Z" },
       ...{ skus: ["A,1", "B-2"], lines: [{ quantity: 7 }], weights: { a: 1.5 } },
     });
+  });
+
+  it("picks and filters by a day, and words a refusal and a job's result, in Chinese", async () => {
+    const li = user("li");
+    const page = await openConsole(service, li, "/export", { locale: "zh-CN", expected: /400/ });
+    await page.getByLabel("开始日期").fill("2026年3月14日");
+    await page.getByLabel("结束日期").fill("2026-03-20");
+    await button(page, "日历").nth(1).click();
+    await page.getByTitle("2026-03-02").click();
+    expect(await page.getByLabel("结束日期").inputValue()).toBe("2026-03-02");
+    await button(page, "开始导出").click();
+    await sees(page, "不能早于开始日期");
+    expect(await page.locator("main").innerText()).not.toContain("params");
+
+    await service.as(li).run({ biz: "plain", params: { shopName: "a" }, businessDate: "2026-03-14" });
+    await page.goto(`${service.url}/#/tasks?businessDate=2026-03-01`);
+    await sees(page, "没有符合条件的任务");
+    await page.getByLabel("日期").clear();
+    await page.getByLabel("日期").pressSequentially("2026/3/14\n");
+    await page.waitForURL(/businessDate=2026-03-14$/);
+    await page.getByRole("link", { name: "plain" }).click();
+    await sees(page, "店铺名");
   });
 
   it("follows twenty running tasks with one request at a time, and cancels and retries one by keyboard", async () => {

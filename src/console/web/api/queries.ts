@@ -62,6 +62,9 @@ export function useAction<Input = void>(
 
 export const useHandlers = (): UseQueryResult<{ items: Handler[] }> => useGet("handlers", {}, { staleTime: 300_000 });
 
+export const useHandler = (biz: string | undefined): Handler | undefined =>
+  useHandlers().data?.items.find(({ name }) => name === biz);
+
 /** Finds a biz type's title. One whose handler is gone, or not open to this person, goes by its name. */
 export function useTitles(): (biz: string) => string {
   const handlers = useHandlers().data?.items;

@@ -1,5 +1,6 @@
 import type { JsonSchema } from "../../../dispatch/request-problems.js";
 import type { Column as DeclaredColumn } from "../../../formats/columns.js";
+import type { Localized } from "../../../formats/locale.js";
 import type { HandlerView } from "../../../http/routes/handlers.js";
 import type { TimelineView } from "../../../http/routes/scans-view.js";
 
@@ -19,7 +20,13 @@ export type { RejectedPage } from "../../../import/rejected-view.js";
 export type Timeline = TimelineView;
 export type Lane = Timeline["items"][number];
 export type Column = Pick<DeclaredColumn, "key" | "title" | "required" | "exportOnly">;
-export type Handler = HandlerView & { readonly params: JsonSchema; readonly columns?: readonly Column[] };
+export type Handler = HandlerView & {
+  readonly params: JsonSchema;
+  readonly columns?: readonly Column[];
+  /** Names for its counters and for the keys of its result. */
+  readonly labels?: Labels;
+};
+export type Labels = Readonly<Record<string, Localized>>;
 
 export interface Paged<Item> {
   readonly items: Item[];

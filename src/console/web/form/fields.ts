@@ -11,7 +11,8 @@ export interface Choice {
 export type Control =
   | { readonly type: "choice" | "choices"; readonly choices: readonly Choice[] }
   | { readonly type: "group" | "groups"; readonly fields: readonly Field[] }
-  | { readonly type: "text" | "number" | "texts" | "numbers" | "day" | "days" | "moment" | "flag" | "json" };
+  | { readonly type: "day" | "days" | "moment" | "dayOrMoment" }
+  | { readonly type: "text" | "number" | "texts" | "numbers" | "flag" | "json" };
 
 export type Field = Control & {
   readonly key: string;
@@ -56,7 +57,8 @@ export function fieldsOf(root: JsonSchema, isAdmin: boolean): readonly Field[] |
       const control = controlOf(branches, depth + 1);
       // A box can't say "either", so only a boolean that always has a value gets one.
       const isFlag = schema.type === "boolean" && !schema.labels && (isRequired || schema.default !== undefined);
-      const isNullable = required.includes(key) && !isRequired;
+      // Left out, a value that was cleared would come back as its default.
+      const isNullable = allowsNull(schema) && (required.includes(key) || schema.default !== undefined);
       return {
         ...(isFlag ? { type: "flag" as const } : control),
         ...{ key, label, required: isRequired, schema: isNullable ? { ...schema, whenEmpty: null } : schema },
@@ -73,7 +75,7 @@ export function fieldsOf(root: JsonSchema, isAdmin: boolean): readonly Field[] |
     }
     const choices = branches.map(choicesOf);
     if (choices.every((some) => some.length > 0)) return { type: "choice", choices: choices.flat() };
-    if (branches.some(({ format }) => format === "date")) return { type: "day" };
+    if (branches.some(({ format }) => format === "date")) return { type: branches.length > 1 ? "dayOrMoment" : "day" };
     if (branches.every(({ format }) => format === "date-time")) return { type: "moment" };
     if (branches.every(({ type }) => type === "integer" || type === "number")) return { type: "number" };
     if (branches.some(({ type }) => type === "string")) return { type: "text" };
@@ -103,6 +105,7 @@ function choicesOf(schema: JsonSchema): Choice[] {
 function listOf(item: Control): Control {
   if (item.type === "choice") return { ...item, type: "choices" };
   if (item.type === "group") return { ...item, type: "groups" };
+  if (item.type === "dayOrMoment") return { type: "days" };
   if (item.type === "text" || item.type === "number" || item.type === "day") return { type: `${item.type}s` };
   return { type: "json" };
 }

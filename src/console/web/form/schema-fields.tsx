@@ -2,7 +2,7 @@ import { DeleteOutlined, PlusOutlined } from "@ant-design/icons";
 import { Button, Checkbox, Form, type FormRule, Input, Select } from "antd";
 import type { ReactNode } from "react";
 import { locale, say, t } from "../text/language.js";
-import { DATE_RULE, DayInput, DaysInput, MomentInput } from "./date-inputs.js";
+import { DateInput, dateCheck } from "./date-input.js";
 import type { Field } from "./fields.js";
 import { isListed, numberIn, valuesOf } from "./values.js";
 
@@ -38,16 +38,20 @@ function SchemaField({ field, path, optional }: { field: Field; path: Path; opti
         )}
       </fieldset>
     );
-  // A description is in one language, so beside a translated label it would only puzzle.
-  const hint = locale === "en" || !field.schema.label ? field.schema.description : undefined;
+  // Beside a Chinese label an English sentence would only puzzle, but a format such as YYYYMMDD is needed.
+  const { description = "" } = field.schema;
+  const hint = locale === "zh" && field.schema.label && /[a-z] [a-z]/.test(description) ? "" : description;
   if (field.type === "flag")
     return (
-      <Form.Item name={[...path]} valuePropName="checked" className="wide" extra={hint}>
+      <Form.Item name={[...path]} valuePropName="checked" className="wide" extra={hint || undefined}>
         <Checkbox>{label}</Checkbox>
       </Form.Item>
     );
+  const check = ["day", "moment", "dayOrMoment"].includes(field.type)
+    ? dateCheck(field.type !== "day", field.required && !optional)
+    : { rules: rulesOf(field, optional) };
   return (
-    <Form.Item name={[...path]} label={label} tooltip={hint} validateFirst rules={rulesOf(field, optional)}>
+    <Form.Item name={[...path]} label={label} extra={hint || undefined} validateFirst {...check}>
       {controlFor(field)}
     </Form.Item>
   );
@@ -76,34 +80,38 @@ function Groups({ fields, path }: Props): ReactNode {
 }
 
 function controlFor(field: Field): ReactNode {
+  // A box that is left empty shows the default that the service will then use.
+  const { default: usual, whenEmpty } = field.schema;
+  const fallback = whenEmpty === null ? undefined : usual;
+  const placeholder = fallback === undefined ? undefined : String(fallback);
   switch (field.type) {
     case "choice":
     case "choices":
       return (
         <Select
           mode={field.type === "choices" ? "multiple" : undefined}
-          allowClear={!field.required && field.schema.default === undefined}
+          allowClear={!field.required && fallback === undefined}
           showSearch={{ optionFilterProp: "label" }}
-          placeholder={field.required ? t("Choose", "请选择") : t("Any", "不限")}
+          placeholder={field.required || fallback !== undefined ? t("Choose", "请选择") : t("Any", "不限")}
           options={field.choices.map(({ value, label }) => ({ value: value as string, label: say(label) }))}
         />
       );
     case "number":
       // InputNumber would turn "1,5" into 15, and drop what is no number, without a word.
-      return <Input />;
+      return <Input placeholder={placeholder} />;
     case "day":
-      return <DayInput />;
-    case "days":
-      return <DaysInput />;
+    case "dayOrMoment":
+      return <DateInput placeholder={placeholder} />;
     case "moment":
-      return <MomentInput />;
+      return <DateInput placeholder={placeholder} time="00:00" />;
+    case "days":
     case "texts":
     case "numbers":
       return <Input.TextArea autoSize={{ minRows: 2, maxRows: 8 }} placeholder={t("One a line", "每行一个")} />;
     case "json":
       return <Input.TextArea autoSize={{ minRows: 2, maxRows: 12 }} placeholder="JSON" spellCheck={false} />;
     default:
-      return <Input allowClear />;
+      return <Input allowClear placeholder={placeholder} />;
   }
 }
 
@@ -123,7 +131,6 @@ function rulesOf(field: Field, optional: boolean): FormRule[] {
       { type: "number", transform, min: stated(minimum), max: stated(maximum) },
     );
   }
-  if (field.type === "day" || field.type === "moment") rules.push(DATE_RULE);
   if (field.type === "text") rules.push({ type: "string", min: minLength, max: maxLength });
   if (field.type === "json")
     rules.push({

@@ -1,24 +1,30 @@
+import { dateIn, dayIn, instantIn, wallTimeOf } from "./dates.js";
 import type { Field } from "./fields.js";
 import { isRecord } from "./plain.js";
 
 export type Values = Record<string, unknown>;
 
 /** What the controls start with: an earlier task's parameters, or else the schema's defaults. */
-export function valuesOf(fields: readonly Field[], params: unknown = {}): Values {
+export function valuesOf(fields: readonly Field[], params: unknown = {}, zone?: string): Values {
   const given = isRecord(params) ? params : {};
-  return Object.fromEntries(fields.map((field) => [field.key, shown(field, given[field.key] ?? field.schema.default)]));
+  const startOf = ({ key, schema }: Field): unknown => (given[key] === undefined ? schema.default : given[key]);
+  return Object.fromEntries(fields.map((field) => [field.key, shown(field, startOf(field), zone)]));
 }
 
-function shown(field: Field, value: unknown): unknown {
+function shown(field: Field, value: unknown, zone?: string): unknown {
   // Defaults inside an optional group would make it look filled in.
-  if (field.type === "group") return value !== undefined || field.required ? valuesOf(field.fields, value) : undefined;
+  if (field.type === "group")
+    return isRecord(value) || field.required ? valuesOf(field.fields, value, zone) : undefined;
   if (value === undefined || value === null) return undefined;
   switch (field.type) {
     case "groups":
-      return [value].flat().map((item) => valuesOf(field.fields, item));
+      return [value].flat().map((item) => valuesOf(field.fields, item, zone));
     case "choices":
-    case "days":
       return [value].flat();
+    case "moment":
+    case "dayOrMoment":
+      return wallTimeOf(String(value), zone);
+    case "days":
     case "texts":
     case "numbers":
       return [value].flat().join("\n");
@@ -29,39 +35,55 @@ function shown(field: Field, value: unknown): unknown {
   }
 }
 
-/** The parameters to send. What was left empty is left out. */
-export function paramsOf(fields: readonly Field[], values: unknown): Values {
+/** The parameters to send. What was left empty is left out, and a time is read in `zone`. */
+export function paramsOf(fields: readonly Field[], values: unknown, zone?: string): Values {
   const given = isRecord(values) ? values : {};
-  const entries = fields.map((field) => [field.key, sent(field, given[field.key]) ?? field.schema.whenEmpty]);
+  const entries = fields.map((field) => [field.key, sent(field, given[field.key], zone) ?? field.schema.whenEmpty]);
   return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
-function sent(field: Field, value: unknown): unknown {
-  if (field.type === "group") return field.required || isFilled(value) ? paramsOf(field.fields, value) : undefined;
+function sent(field: Field, value: unknown, zone?: string): unknown {
+  if (field.type === "group")
+    return field.required || isFilled(value) ? paramsOf(field.fields, value, zone) : undefined;
   if (field.type === "flag") return value === true;
-  if (!isFilled(value) && value !== false) return field.required && isListed(field) ? [] : undefined;
+  // Left out, a list that was emptied would come back as its default.
+  if (!isFilled(value)) return isListed(field) && (field.required || field.schema.default) ? [] : undefined;
+  const text = String(value).trim();
   switch (field.type) {
     case "groups":
-      return (value as unknown[]).map((item) => paramsOf(field.fields, item));
+      return (value as unknown[]).map((item) => paramsOf(field.fields, item, zone));
     case "texts":
-      return linesOf(String(value));
+      return linesOf(text);
     case "numbers":
-      return linesOf(String(value)).map(numberIn);
+      return linesOf(text).map(numberIn);
+    case "days":
+      return linesOf(text).map((line) => dayIn(line) ?? line);
     case "number":
-      return numberIn(String(value));
+      return numberIn(text);
+    case "day":
+      return dayIn(text) ?? text;
+    case "moment":
+      return instantIn(text, zone) ?? text;
+    case "dayOrMoment":
+      // With the zone's offset, so that it begins with the day that was typed.
+      return dayIn(text) ?? dateIn(text, zone)?.toISO() ?? text;
     case "json":
-      return JSON.parse(String(value));
+      return JSON.parse(text);
     case "text":
-      return String(value).trim();
+      return text;
     default:
       return value;
   }
 }
 
-/** What is no number stays as it was typed, for a rule or the service to name. A Chinese keyboard types full-width digits. */
+/**
+ * What is no number, or would be rounded to another, stays as it was typed, for a rule or the service to name.
+ * A Chinese keyboard types full-width digits and points.
+ */
 export function numberIn(text: string): number | string {
-  const plain = text.normalize("NFKC").trim();
-  return /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(plain) ? Number(plain) : text;
+  const plain = text.normalize("NFKC").replace("。", ".").trim();
+  const isNumber = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(plain);
+  return isNumber && Math.abs(Number(plain)) <= Number.MAX_SAFE_INTEGER ? Number(plain) : text;
 }
 
 export const isListed = ({ type }: Field): boolean => ["choices", "groups", "texts", "numbers", "days"].includes(type);

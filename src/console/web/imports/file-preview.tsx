@@ -4,7 +4,7 @@ import type { Column } from "../api/types.js";
 import { Failure } from "../shell/failure.js";
 import { say, t } from "../text/language.js";
 import { titleOf, titlesOf } from "../text/names.js";
-import { QuestionBox, questionsAbout } from "./questions.js";
+import { QuestionBox, questionsAbout, type Topic } from "./questions.js";
 import { SheetTable } from "./sheet-table.js";
 import type { FileReading } from "./use-reading.js";
 
@@ -26,7 +26,9 @@ export function FilePreview({ file, columns, raised }: Props & { raised?: string
   const waiting = t("depends on the question above", "取决于上面的问题");
   const rows = preview.rows.map((row) => ({
     ...row,
-    reason: row.problems.map(({ option, reason }) => (option && !(option in reading) ? waiting : reason)).join("; "),
+    reason: row.problems
+      .map(({ option, reason }) => (option && !reading[option as Topic] ? waiting : reason))
+      .join("; "),
   }));
   const needsMapping = question?.option === "mapping" || extraColumns.length > 0 || reading.mapping !== undefined;
   const matched = header?.keys.filter(Boolean).length ?? 0;

@@ -4,8 +4,8 @@ import { isBusy, useTask } from "../api/queries.js";
 import type { Handler, Upload } from "../api/types.js";
 import { HandlerParams, startingParams } from "../form/handler-params.js";
 import { isRecord } from "../form/plain.js";
+import { FormFailure } from "../form/problems.js";
 import { go } from "../shell/address.js";
-import { Failure } from "../shell/failure.js";
 import { COMMON_VALUES, NotifyField, RemarkField, ZoneField } from "../submit/common-fields.js";
 import { useSubmit } from "../submit/use-submit.js";
 import { TaskState } from "../tasks/task-state.js";
@@ -74,7 +74,7 @@ export function ImportForm(props: { handler: Handler; upload: Upload; onDiscard(
           <RemarkField />
         </div>
       </Card>
-      {submit.error && <Failure error={submit.error} />}
+      {submit.error && <FormFailure form={form} error={submit.error} />}
       <div className="row">
         <Button size="large" disabled={isHeld || isChecking} onClick={() => start(true)}>
           {t("Dry run", "试运行")}

@@ -4,9 +4,9 @@ import { type ReactNode, useState } from "react";
 import { send } from "../api/client.js";
 import { useHandlers } from "../api/queries.js";
 import type { Handler } from "../api/types.js";
-import { HandlerParams, hasParams, markProblems, startingParams } from "../form/handler-params.js";
+import { HandlerParams, hasParams, startingParams } from "../form/handler-params.js";
+import { FormFailure, markProblems } from "../form/problems.js";
 import type { Values } from "../form/values.js";
-import { Failure } from "../shell/failure.js";
 import { bizOption } from "../shell/filters.js";
 import { ZoneField } from "../submit/common-fields.js";
 import { requestOf } from "../submit/use-submit.js";
@@ -88,7 +88,7 @@ function ScheduleForm({ handler, onDone }: { handler: Handler; onDone(): void })
         </fieldset>
       )}
       <div className="stack">
-        {create.error && <Failure error={create.error} />}
+        {create.error && <FormFailure form={form} error={create.error} />}
         <Button type="primary" htmlType="submit" loading={create.isPending}>
           {t("Create", "创建")}
         </Button>

@@ -2,8 +2,9 @@ import { Button, Card, Form, Input, Radio } from "antd";
 import type { ReactNode } from "react";
 import { taskPath, useGet } from "../api/queries.js";
 import type { Handler, Task } from "../api/types.js";
-import { DATE_RULE, MomentInput } from "../form/date-inputs.js";
+import { DateInput, dateCheck } from "../form/date-input.js";
 import { HandlerParams, hasParams, startingParams } from "../form/handler-params.js";
+import { FormFailure } from "../form/problems.js";
 import type { Values } from "../form/values.js";
 import { go, useFilters } from "../shell/address.js";
 import { Failure, Loading } from "../shell/failure.js";
@@ -32,13 +33,14 @@ export default function SubmitPage({ kind }: { kind: "export" | "job" }): ReactN
 }
 
 function startingValues(handler: Handler, earlier: Task | undefined): Values {
-  const common = { ...COMMON_VALUES, ...startingParams(handler, earlier?.params) };
-  const again = earlier && { timezone: earlier.options.timezone, remark: earlier.remark ?? undefined };
-  if (handler.kind !== "export") return { ...common, ...again };
+  const timezone = earlier?.options.timezone ?? COMMON_VALUES.timezone;
+  const again = { timezone, remark: earlier?.remark ?? undefined };
+  const common = { ...COMMON_VALUES, ...again, ...startingParams(handler, earlier?.params, timezone) };
+  if (handler.kind !== "export") return common;
   const chosen = earlier?.options.columns;
   const keys = handler.columns?.map(({ key }) => key) ?? [];
   const columns = Array.isArray(chosen) ? chosen.filter((key) => keys.includes(key)) : keys;
-  return { ...common, ...again, columns, fileType: earlier?.file?.type ?? earlier?.options.fileType ?? "xlsx" };
+  return { ...common, columns, fileType: earlier?.file?.type ?? earlier?.options.fileType ?? "xlsx" };
 }
 
 function SubmitForm({ handler, earlier }: { handler: Handler; earlier?: Task }): ReactNode {
@@ -66,13 +68,13 @@ function SubmitForm({ handler, earlier }: { handler: Handler; earlier?: Task }):
         <div className="fields">
           <NotifyField />
           <ZoneField />
-          <Form.Item name="runAt" label={t("Start at", "开始时间")} rules={[DATE_RULE]}>
-            <MomentInput placeholder={t("Now", "立即")} />
+          <Form.Item name="runAt" label={t("Start at", "开始时间")} {...dateCheck(true)}>
+            <DateInput time="00:00" placeholder={t("Now", "立即")} />
           </Form.Item>
           <RemarkField />
         </div>
       </Card>
-      {submit.error && <Failure error={submit.error} />}
+      {submit.error && <FormFailure form={form} error={submit.error} />}
       <div className="submit-bar">
         <Button type="primary" size="large" htmlType="submit" loading={submit.isPending}>
           {isExport ? t("Start the export", "开始导出") : t("Start the job", "开始执行")}

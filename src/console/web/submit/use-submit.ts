@@ -3,14 +3,23 @@ import type { FormInstance } from "antd";
 import { send } from "../api/client.js";
 import { taskPath } from "../api/queries.js";
 import type { Handler, Task } from "../api/types.js";
-import { markProblems, submittedParams } from "../form/handler-params.js";
+import { instantIn } from "../form/dates.js";
+import { submittedParams } from "../form/handler-params.js";
+import { markProblems } from "../form/problems.js";
 import type { Values } from "../form/values.js";
 import { locale } from "../text/language.js";
 
 /** A form's values as the body of `POST /api/tasks`. */
-export function requestOf(handler: Handler, { params, ...values }: Values): Values {
+export function requestOf(handler: Handler, { params, runAt, ...values }: Values): Values {
   const filled = Object.entries(values).filter(([, value]) => typeof value !== "string" || value.trim() !== "");
-  return { biz: handler.name, locale, ...Object.fromEntries(filled), ...submittedParams(handler, { params }) };
+  const zone = String(values.timezone);
+  return {
+    biz: handler.name,
+    locale,
+    runAt: instantIn(String(runAt ?? ""), zone),
+    ...Object.fromEntries(filled),
+    ...submittedParams(handler, { params }, zone),
+  };
 }
 
 export function useSubmit(handler: Handler, form: FormInstance): UseMutationResult<Task, Error, Values> {

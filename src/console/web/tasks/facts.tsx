@@ -1,7 +1,8 @@
+import dayjs from "dayjs";
 import { Fragment, type ReactNode } from "react";
+import type { Labels } from "../api/types.js";
 import type { Field } from "../form/fields.js";
 import { humanize, isRecord } from "../form/plain.js";
-import { moment } from "../text/amounts.js";
 import { say, t } from "../text/language.js";
 import { yesOrNo } from "../text/names.js";
 
@@ -24,37 +25,43 @@ export function Facts({ facts }: { facts: readonly Fact[] }): ReactNode {
 }
 
 /** A JSON object's entries, under the labels of the form's fields where it has them. */
-export function factsOf(values: Record<string, unknown>, fields: readonly Field[] = []): Fact[] {
+export function factsOf(values: Record<string, unknown>, fields: readonly Field[] = [], labels: Labels = {}): Fact[] {
   return Object.entries(values).map(([key, value]) => {
     const field = fields.find((candidate) => candidate.key === key);
-    return [field ? say(field.label) : humanize(key), worded(value, field)];
+    return [field ? say(field.label) : nameOf(key, labels), worded(value, field, labels)];
   });
 }
+
+export const nameOf = (key: string, labels: Labels): string =>
+  say((Object.hasOwn(labels, key) && labels[key]) || humanize(key));
 
 const isPlain = (value: unknown): boolean => [value].flat().every((item) => typeof item !== "object" || item === null);
 
 /** The entries that are simple enough for it, on one line. */
-export function inOneLine(values: unknown, fields?: readonly Field[]): string {
+export function inOneLine(values: unknown, fields?: readonly Field[], labels?: Labels): string {
   const plain = Object.entries(isRecord(values) ? values : {}).filter(([, value]) => isPlain(value));
-  return factsOf(Object.fromEntries(plain), fields)
+  return factsOf(Object.fromEntries(plain), fields, labels)
     .map((fact) => fact.join(t(": ", "：")))
     .join(" · ");
 }
 
-export function worded(value: unknown, field?: Field): ReactNode {
+export function worded(value: unknown, field?: Field, labels?: Labels): ReactNode {
   const items = [value].flat();
   if (field?.type === "group" && isRecord(value)) return <Facts facts={factsOf(value, field.fields)} />;
   if (!isPlain(value)) {
     const isTable = items.every((item) => isRecord(item) && Object.values(item).every(isPlain));
     const inner = field?.type === "groups" ? field.fields : undefined;
-    const text = isTable ? items.map((item) => inOneLine(item, inner)).join("\n") : JSON.stringify(value, null, 2);
+    const text = isTable
+      ? items.map((item) => inOneLine(item, inner, labels)).join("\n")
+      : JSON.stringify(value, null, 2);
     return isTable ? <div className="lines">{text}</div> : <pre>{text}</pre>;
   }
   const choices = field?.type === "choice" || field?.type === "choices" ? field.choices : [];
   const wordOf = (item: unknown): string => {
     const label = choices.find((choice) => choice.value === item)?.label;
     if (label) return say(label);
-    if (field?.type === "moment" && item) return moment(String(item));
+    // With its offset, since the task's time zone, which is shown beside it, may not be the browser's.
+    if (field?.type === "moment" && item) return dayjs(String(item)).format("YYYY-MM-DD HH:mm:ss Z");
     return typeof item === "boolean" ? yesOrNo(item) : String(item ?? "");
   };
   return items.map(wordOf).join(", ");

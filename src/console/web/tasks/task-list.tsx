@@ -1,5 +1,5 @@
 import { memo, type ReactNode } from "react";
-import { useHandlers, useTitles } from "../api/queries.js";
+import { useHandler, useTitles } from "../api/queries.js";
 import type { Task } from "../api/types.js";
 import { fieldsOf } from "../form/fields.js";
 import { person } from "../session/session.js";
@@ -39,9 +39,9 @@ export function ownerOf({ userId, merchantId }: Task): string {
 /** A poll keeps the objects of the tasks that haven't changed, so only the others are drawn again. */
 const TaskRow = memo(function TaskRow({ task }: { task: Task }): ReactNode {
   const title = useTaskTitle()(task);
-  const schema = useHandlers().data?.items.find(({ name }) => name === task.biz)?.params;
-  const about = task.remark || task.file?.name || inOneLine(task.params, schema && fieldsOf(schema, true));
-  const summary = summaryOf(task);
+  const handler = useHandler(task.biz);
+  const about = task.remark || task.file?.name || inOneLine(task.params, handler && fieldsOf(handler.params, true));
+  const summary = summaryOf(task, handler);
   return (
     <li>
       <div>

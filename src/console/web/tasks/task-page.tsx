@@ -1,17 +1,17 @@
 import { Button, Card, Typography } from "antd";
 import type { ReactNode } from "react";
-import { useHandlers, useTask } from "../api/queries.js";
-import type { Attempt, Column, Handler, Task } from "../api/types.js";
+import { useHandler, useTask } from "../api/queries.js";
+import type { Attempt, Column, Handler, Labels, Task } from "../api/types.js";
 import { fieldsOf } from "../form/fields.js";
-import { humanize, isRecord } from "../form/plain.js";
+import { isRecord } from "../form/plain.js";
 import { RejectedRows } from "../imports/rejected-rows.js";
 import { withQuery } from "../shell/address.js";
 import { Loaded } from "../shell/failure.js";
 import { Page } from "../shell/page.js";
 import { between, count, minute, moment } from "../text/amounts.js";
 import { t } from "../text/language.js";
-import { OUTCOME_NAMES, titlesOf } from "../text/names.js";
-import { type Fact, Facts, factsOf, worded } from "./facts.js";
+import { labelsOf, OUTCOME_NAMES, titlesOf } from "../text/names.js";
+import { type Fact, Facts, factsOf, nameOf, worded } from "./facts.js";
 import { NotificationState } from "./notification-state.js";
 import { ownerOf, useTaskTitle } from "./task-list.js";
 import { TaskState } from "./task-state.js";
@@ -20,7 +20,7 @@ export default function TaskPage({ taskNo }: { taskNo: string }): ReactNode {
   const query = useTask(taskNo);
   const task = query.data;
   const titleOf = useTaskTitle();
-  const handler = useHandlers().data?.items.find(({ name }) => name === task?.biz);
+  const handler = useHandler(task?.biz);
   const actions = (
     <>
       {task && handler && handler.kind !== "scan" && <AgainButton task={task} />}
@@ -37,7 +37,7 @@ export default function TaskPage({ taskNo }: { taskNo: string }): ReactNode {
             <div className="halves">
               <Section title={t("Details", "任务信息")} facts={detailsOf(task)} />
               <Section title={t("Parameters", "参数")} facts={parametersOf(task, handler)} />
-              <Section title={t("Result", "执行结果")} facts={resultOf(task)} />
+              <Section title={t("Result", "执行结果")} facts={resultOf(task, labelsOf(task, handler))} />
             </div>
             {task.attempts?.[0] && <Attempts attempts={task.attempts} />}
           </>
@@ -98,12 +98,14 @@ function parametersOf({ params, options, category }: Task, handler: Handler | un
   ];
 }
 
-function resultOf({ kind, counters, result }: Task): Fact[] {
+function resultOf({ kind, counters, result }: Task, labels: Labels): Fact[] {
   if (kind === "import") return [];
   const counted = Object.entries(kind === "export" ? {} : counters).map(
-    ([name, sum]): Fact => [humanize(name), count(sum)],
+    ([name, sum]): Fact => [nameOf(name, labels), count(sum)],
   );
-  const returned: Fact[] = isRecord(result) ? factsOf(result) : [[t("Value", "值"), worded(result)]];
+  const returned: Fact[] = isRecord(result)
+    ? factsOf(result, [], labels)
+    : [[t("Value", "值"), worded(result, undefined, labels)]];
   // A job often returns what it has counted too.
   return [...counted.filter(([name]) => !returned.some(([other]) => other === name)), ...returned];
 }

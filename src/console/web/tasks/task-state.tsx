@@ -1,5 +1,6 @@
 import { Card } from "antd";
 import type { ReactNode } from "react";
+import { useHandler } from "../api/queries.js";
 import type { Task } from "../api/types.js";
 import { between } from "../text/amounts.js";
 import { t } from "../text/language.js";
@@ -10,6 +11,7 @@ import "./tasks.css";
 /** Where a task stands, and what can be done about it. */
 export function TaskState({ task }: { task: Task }): ReactNode {
   const { status, startTime, finishTime, file } = task;
+  const summary = summaryOf(task, useHandler(task.biz));
   const took = startTime && finishTime && between(startTime, finishTime);
   return (
     <Card>
@@ -17,7 +19,7 @@ export function TaskState({ task }: { task: Task }): ReactNode {
         <div>
           <div className="row" role="status">
             <StatusTag task={task} />
-            {status !== "running" && <strong className={status === "failed" ? "bad" : ""}>{summaryOf(task)}</strong>}
+            {status !== "running" && <strong className={status === "failed" ? "bad" : ""}>{summary}</strong>}
             {took && <span className="quiet">{t(`took ${took}`, `用时 ${took}`)}</span>}
           </div>
           {status === "running" && <TaskProgress task={task} />}

@@ -1,10 +1,10 @@
 import { Progress, Tag } from "antd";
 import type { ReactNode } from "react";
 import { isBusy } from "../api/queries.js";
-import type { Task } from "../api/types.js";
+import type { Handler, Task } from "../api/types.js";
 import { count, duration, minute, rows, size } from "../text/amounts.js";
 import { t } from "../text/language.js";
-import { STATUS_NAMES } from "../text/names.js";
+import { labelsOf, STATUS_NAMES } from "../text/names.js";
 import { inOneLine } from "./facts.js";
 
 const COLOURS: Readonly<Record<Task["status"], string>> = {
@@ -48,7 +48,7 @@ export function TaskProgress({ task }: { task: Task }): ReactNode {
 }
 
 /** One line on where a task stands. */
-export function summaryOf(task: Task): string {
+export function summaryOf(task: Task, handler: Handler | undefined): string {
   const { kind, status, counters, progress, error, file, runAt } = task;
   if (status === "pending") {
     if (error) return t(`Will try again: ${error.message}`, `稍后重试：${error.message}`);
@@ -63,6 +63,6 @@ export function summaryOf(task: Task): string {
       : t(`${good} imported, ${bad} rejected`, `已导入 ${good} 行，错误 ${bad} 行`);
   }
   if (kind === "export" && file) return `${rows(progress.done)} · ${size(file.size)}`;
-  if (progress.done === 0) return inOneLine(counters);
+  if (progress.done === 0) return inOneLine(counters, [], labelsOf(task, handler));
   return t(`${count(progress.done)} processed`, `已处理 ${count(progress.done)} 条`);
 }

@@ -3,7 +3,6 @@ import { Button } from "antd";
 import type { ReactNode } from "react";
 import { BUSY_MS, IDLE_MS, isBusy, useGet, useHandlers } from "../api/queries.js";
 import type { Paged, Task } from "../api/types.js";
-import { DayInput } from "../form/date-inputs.js";
 import { person } from "../session/session.js";
 import { useFilters } from "../shell/address.js";
 import { Loaded } from "../shell/failure.js";
@@ -11,10 +10,11 @@ import { BizFilter, ChoiceFilter, MerchantFilter } from "../shell/filters.js";
 import { Nothing, Page, Pager } from "../shell/page.js";
 import { t } from "../text/language.js";
 import { KIND_NAMES, optionsOf, STATUS_NAMES } from "../text/names.js";
+import { DayFilter } from "./day-filter.js";
 import { TaskList } from "./task-list.js";
 
 export default function TasksPage(): ReactNode {
-  const [{ status, kind, biz, merchantId, businessDate, cursor }, change] = useFilters();
+  const [{ status, kind, biz, merchantId, businessDate, cursor }] = useFilters();
   const filters = { status, kind, biz, merchantId, businessDate };
   const tasks = useGet<Paged<Task>>(
     "tasks",
@@ -22,7 +22,6 @@ export default function TasksPage(): ReactNode {
     { keep: true, every: ({ items }) => (items.some(isBusy) ? BUSY_MS : IDLE_MS) },
   );
   const kinds = useHandlers().data?.items.map((handler) => handler.kind);
-  const day = t("Day", "日期");
   const actions = (
     <>
       {kinds?.includes("import") && (
@@ -52,12 +51,7 @@ export default function TasksPage(): ReactNode {
         <ChoiceFilter name="status" label={t("Status", "状态")} options={optionsOf(STATUS_NAMES)} />
         <ChoiceFilter name="kind" label={t("Kind", "类型")} options={optionsOf(KIND_NAMES)} />
         <BizFilter kind={kind} />
-        <DayInput
-          aria-label={day}
-          placeholder={day}
-          value={businessDate}
-          onChange={(to) => change({ businessDate: to })}
-        />
+        <DayFilter />
         {person().isAdmin && <MerchantFilter />}
       </search>
       <Loaded query={tasks}>

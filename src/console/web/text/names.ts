@@ -1,4 +1,4 @@
-import type { Attempt, Column, Task } from "../api/types.js";
+import type { Attempt, Column, Handler, Labels, Task } from "../api/types.js";
 import { say, t } from "./language.js";
 
 export const STATUS_NAMES: Readonly<Record<Task["status"], string>> = {
@@ -32,6 +32,18 @@ export const OUTCOME_NAMES: Readonly<Record<Attempt["outcome"], string>> = {
   interrupted: t("Interrupted by a restart", "因重启中断"),
   lost: t("Its worker stopped", "工作进程停止"),
 };
+
+const SCAN_COUNTERS: Labels = {
+  partitions: { en: "Partitions", zh: "分区数" },
+  windows: { en: "Windows", zh: "窗口数" },
+  failed: { en: "Failed", zh: "失败数" },
+};
+
+/** Names for a task's counters and for the keys of its result. */
+export const labelsOf = ({ kind }: Task, handler: Handler | undefined): Labels => ({
+  ...(kind === "scan" && SCAN_COUNTERS),
+  ...handler?.labels,
+});
 
 export const yesOrNo = (value: boolean): string => (value ? t("Yes", "是") : t("No", "否"));
 

@@ -1,0 +1,69 @@
+import { CalendarOutlined } from "@ant-design/icons";
+import { Button, Calendar, type FormItemProps, Input, type InputProps, Popover } from "antd";
+import dayjs from "dayjs";
+import { type ReactNode, useState } from "react";
+import { t } from "../text/language.js";
+import { dateIn, dayIn } from "./dates.js";
+
+/** A form's check of a date. It waits, since every date is wrong while it is half typed. */
+export function dateCheck(withTime: boolean, required = false): FormItemProps {
+  const read = withTime ? dateIn : dayIn;
+  const example = withTime ? t("2026-03-14 or 2026-03-14 09:30", "2026-03-14 或 2026-03-14 09:30") : "2026-03-14";
+  const isDate = {
+    validator: (_: unknown, text = ""): Promise<void> =>
+      !text.trim() || read(text) ? Promise.resolve() : Promise.reject(),
+    message: t(`Write a date such as ${example}, or pick one`, `请选择日期，或按 ${example} 的格式填写`),
+  };
+  return { validateDebounce: 1500, rules: [{ required, whitespace: required }, isDate] };
+}
+
+interface Props extends Omit<InputProps, "value" | "onChange"> {
+  readonly value?: string;
+  /** What a day that is picked gets after it, unless a time has been typed. */
+  readonly time?: string;
+  onChange?(text: string): void;
+}
+
+/**
+ * A text box with a calendar beside it. The library's picker rewrites a date while it is being typed, so that
+ * 2026-3-14 ends as 2026-03-014, and drops text that is no date, so that a mistyped filter would export everything.
+ */
+export function DateInput({ value = "", time, onChange, ...rest }: Props): ReactNode {
+  const [open, setOpen] = useState(false);
+  const pick = (day: dayjs.Dayjs): void => {
+    const typedTime = /\s(\d+:[\d:]+)\s*$/.exec(value.normalize("NFKC"))?.[1];
+    onChange?.([day.format("YYYY-MM-DD"), typedTime ?? time].filter(Boolean).join(" "));
+    setOpen(false);
+  };
+  const calendar = (
+    <Calendar
+      key={value}
+      fullscreen={false}
+      style={{ width: 290 }}
+      defaultValue={dayjs(dateIn(value)?.toISODate())}
+      onSelect={(day, { source }) => source === "date" && pick(day)}
+    />
+  );
+  return (
+    <Input
+      {...rest}
+      allowClear
+      autoComplete="off"
+      value={value}
+      onChange={({ target }) => onChange?.(target.value)}
+      suffix={
+        <Popover trigger="click" placement="bottomRight" open={open} onOpenChange={setOpen} content={calendar}>
+          {/* The keyboard types the date, and has no use for a calendar that it can't move in. */}
+          <Button
+            type="text"
+            size="small"
+            tabIndex={-1}
+            style={{ height: 22 }}
+            aria-label={t("Calendar", "日历")}
+            icon={<CalendarOutlined aria-hidden />}
+          />
+        </Popover>
+      }
+    />
+  );
+}

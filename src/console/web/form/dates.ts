@@ -1,0 +1,30 @@
+import { DateTime } from "luxon";
+
+const DAY_FORMATS = ["yyyy-M-d", "yyyyMMdd"];
+const FORMATS = DAY_FORMATS.flatMap((day) => [day, `${day} H:mm`, `${day} H:mm:ss`]);
+const ISO_TIME = /^\d{4}-\d\d-\d\dT/;
+
+/** Reads the ways in which people type a date, year first. A time with no offset of its own is one in `zone`. */
+export function dateIn(text: string, zone = "UTC"): DateTime<true> | undefined {
+  const plain = text.normalize("NFKC").trim();
+  const dashed = plain.replace(/\s*[/.。年月]\s*/g, "-").replace(/[日号\s]+/g, " ");
+  const readings = ISO_TIME.test(plain)
+    ? [DateTime.fromISO(plain, { zone, locale: "en" })]
+    : FORMATS.map((format) => DateTime.fromFormat(dashed.trim(), format, { zone, locale: "en" }));
+  return readings.find((reading): reading is DateTime<true> => reading.isValid);
+}
+
+export const hasTime = (text: string): boolean => /[:：]/.test(text);
+
+/** Undefined unless the text is a whole day. */
+export const dayIn = (text: string): string | undefined => (hasTime(text) ? undefined : dateIn(text)?.toISODate());
+
+/** In UTC, the one form that every schema of a time accepts. */
+export const instantIn = (text: string, zone?: string): string | undefined => dateIn(text, zone)?.toUTC().toISO();
+
+/** The API's time as the clocks in `zone` show it. One that would lose something on the way stays as it is. */
+export function wallTimeOf(time: string, zone?: string): string {
+  const date = hasTime(time) ? dateIn(time, zone) : undefined;
+  const wall = date?.toFormat("yyyy-MM-dd HH:mm:ss") ?? time;
+  return dateIn(wall, zone)?.toMillis() === date?.toMillis() ? wall : time;
+}

@@ -1,0 +1,31 @@
+import { type ReactNode, useEffect, useState } from "react";
+import { DateInput } from "../form/date-input.js";
+import { dayIn } from "../form/dates.js";
+import { useFilters } from "../shell/address.js";
+import { t } from "../text/language.js";
+
+export function DayFilter(): ReactNode {
+  const [{ businessDate = "" }, change] = useFilters();
+  const [text, setText] = useState(businessDate);
+  useEffect(() => setText(businessDate), [businessDate]);
+  const isDay = (typed: string): boolean => typed.trim() === "" || dayIn(typed) !== undefined;
+  const apply = (typed: string): void => {
+    const day = dayIn(typed) ?? "";
+    if (isDay(typed) && day !== businessDate) change({ businessDate: day });
+  };
+  return (
+    <DateInput
+      aria-label={t("Day", "日期")}
+      placeholder={t("Day", "日期")}
+      status={isDay(text) ? undefined : "error"}
+      value={text}
+      onChange={(typed) => {
+        setText(typed);
+        // 2026-3-1 may yet become 2026-3-14, so only a day in full takes effect at once.
+        if (typed === (dayIn(typed) ?? "")) apply(typed);
+      }}
+      onBlur={() => apply(text)}
+      onPressEnter={() => apply(text)}
+    />
+  );
+}
