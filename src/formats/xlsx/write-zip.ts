@@ -1,3 +1,4 @@
+import { ReadableStream as NodeStream } from "node:stream/web";
 import { ZipWriter } from "@zip.js/zip.js/lib/zip-core-writer.js";
 import type { Chunks } from "../table-writer.js";
 import { deflateEnd, type Measure } from "./deflated.js";
@@ -40,7 +41,7 @@ async function addEntries(writable: WritableStream<Uint8Array>, entries: readonl
     useWebWorkers: false,
   });
   for (const { name, chunks, crc, size, deflatedSize } of entries) {
-    const source = { readable: ReadableStream.from(chunks), size: deflatedSize };
+    const source = { readable: NodeStream.from(chunks) as ReadableStream, size: deflatedSize };
     await zip.add(name, source, { crc32: crc, uncompressedSize: size });
   }
   await zip.close();
