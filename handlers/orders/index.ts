@@ -20,6 +20,7 @@ DEMO-4,m2,陈杰,13800000006,深圳市南山区科苑路 21 号,POT-020,1,420.00
 export const orders = defineBusiness({
   migrations,
   seed,
+  demoLast: true,
   async demo(context, admin) {
     const { intake } = context;
     await intake.submit(admin, {

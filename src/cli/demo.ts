@@ -17,13 +17,14 @@ export function demoEnvironment(env: Environment): Environment {
     TASKPORT_STORAGE_URL: undefined,
     TASKPORT_MIGRATE: undefined,
   };
-  return { ...commandEnvironment(local), TASKPORT_LOG_LEVEL: env.TASKPORT_LOG_LEVEL || "warn" };
+  return { ...commandEnvironment(local), TASKPORT_LOG_LEVEL: env.TASKPORT_LOG_LEVEL || "error" };
 }
 
 export async function prepareDemo(app: App): Promise<void> {
   const isNew = (await listTasks(app.database.sql, DEMO_ADMIN, {}, 1)).length === 0;
   for (const business of app.businesses) await business.seed?.(app, { orders: DEMO_ORDERS, onlyIfEmpty: true });
-  if (isNew) for (const business of app.businesses) await business.demo?.(app, DEMO_ADMIN);
+  const inTurn = app.businesses.toSorted((a, b) => Number(a.demoLast ?? false) - Number(b.demoLast ?? false));
+  if (isNew) for (const business of inTurn) await business.demo?.(app, DEMO_ADMIN);
 }
 
 export async function welcome(app: App, url: string): Promise<string> {

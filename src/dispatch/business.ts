@@ -51,6 +51,8 @@ export interface BusinessParts {
   seed?(context: BusinessContext, options: SeedOptions): Promise<void>;
   /** Runs once for a new demo, after `seed`, to give the console some tasks to show. */
   demo?(context: BusinessContext, admin: Principal): Promise<void>;
+  /** Runs this `demo` after the others, so that its tasks head the list. */
+  readonly demoLast?: boolean;
 }
 
 export class Business {
