@@ -7,6 +7,7 @@ import { TASK_KINDS, TASK_STATUSES } from "../../tasks/states.js";
 import { findVisibleTask, listTasks } from "../../tasks/visible-tasks.js";
 import { attemptView, taskNoParams, taskSchema, viewFor, viewOf } from "../task-view.js";
 import { bizTypeOf } from "./handlers.js";
+import { pageQuery, readPage } from "./id-pages.js";
 
 const tags = ["tasks"];
 
@@ -21,11 +22,7 @@ const listQuery = z.strictObject({
   businessDate: z.iso.date().optional(),
   merchantId: z.string().max(64).optional(),
   userId: z.string().max(255).optional(),
-  limit: z.coerce.number().int().min(1).max(1000).default(50),
-  cursor: z
-    .string()
-    .regex(/^[0-9a-z]{1,10}$/, "must be the `next` of the page before")
-    .optional(),
+  ...pageQuery,
 });
 
 export function taskRoutes(api: Api, app: App, root: string): void {
@@ -65,18 +62,10 @@ export function taskRoutes(api: Api, app: App, root: string): void {
     },
     async ({ principal, query: { biz, limit, cursor, ...filter } }) => {
       const bizType = biz === undefined ? undefined : bizTypeOf(app, biz);
-      const tasks = await listTasks(
-        sql,
-        principal,
-        { ...filter, bizType },
-        limit + 1,
-        cursor ? Number.parseInt(cursor, 36) : undefined,
+      const { items, next } = await readPage({ limit, cursor }, (size, before) =>
+        listTasks(sql, principal, { ...filter, bizType }, size, before),
       );
-      const items = tasks.slice(0, limit);
-      return {
-        items: await Promise.all(items.map((task) => viewFor(principal, task, app, root))),
-        next: (tasks.length > limit && items.at(-1)?.id.toString(36)) || null,
-      };
+      return { items: await Promise.all(items.map((task) => viewFor(principal, task, app, root))), next };
     },
   );
 
