@@ -32,6 +32,9 @@ export function commandTask(
   const { merchant } = options;
   if (merchant !== undefined && !/^.{1,64}$/u.test(merchant))
     throw new Error("--merchant must have 1 to 64 characters");
+  // Such an export never promised to keep to a merchant, so the file could hold everybody's rows.
+  if (merchant && kind === "export" && handler.access !== "merchant")
+    throw new Error(`--merchant: ${handler.biz.name} is for admins, and doesn't keep to one merchant's rows`);
   return {
     principal: systemPrincipal("cli", merchant, merchant ? "user" : "admin"),
     params: paramsOf(options.param ?? [], app.handlers.schemasOf(handler).params),

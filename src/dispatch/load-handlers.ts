@@ -58,6 +58,12 @@ export async function importFolders(roots: string, shared: Record<string, unknow
 /** Picks the handler classes, entities and businesses out of what was exported. */
 export function sortExports(exported: readonly unknown[]): Loaded {
   const values = [...new Set(exported)];
+  const foreign = values.find(extendsAnotherCopy);
+  if (foreign) {
+    throw new StartupError(
+      `${foreign.name} extends another installed copy of taskport than the one that is running: start the project's own, with npx taskport`,
+    );
+  }
   const tables = new Set<unknown>(getMetadataArgsStorage().tables.map(({ target }) => target));
   return {
     handlers: values.filter(
@@ -68,6 +74,13 @@ export function sortExports(exported: readonly unknown[]): Loaded {
     ),
     businesses: values.filter((value) => value instanceof Business).map(({ parts }) => parts),
   };
+}
+
+/** Node resolves a compiled file's imports by itself. Such a class would otherwise be passed over in silence. */
+function extendsAnotherCopy(value: unknown): value is HandlerClass {
+  for (let type = value; typeof type === "function"; type = Object.getPrototypeOf(type))
+    if (type.name === AbstractTaskHandler.name) return type !== AbstractTaskHandler;
+  return false;
 }
 
 /** Has tsyringe build each class. A base class that is exported beside its subclasses has no `biz`, and is no handler. */

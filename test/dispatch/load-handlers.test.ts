@@ -57,6 +57,43 @@ describe("handler folders", () => {
     for (const biz of ["esm", "common"]) expect(await exported(biz)).toContain(biz);
   });
 
+  it("may use top-level await, import.meta.url and ES-only packages, and are read anew once changed", async () => {
+    const source = (suffix) => `${IMPORT} import word from "only-esm"; import { readFile } from "node:fs/promises";
+      const text: string = word + (await readFile(new URL("note.txt", import.meta.url), "utf8")) + "${suffix}";
+      export ${handler("A", 7, "a").replace('text: "a"', "text")}`;
+    const { env, dataDir } = await folderWith({
+      "one.ts": source(1),
+      "note.txt": "-note-",
+      "node_modules/only-esm/package.json": '{ "type": "module", "exports": { "import": "./main.js" } }',
+      "node_modules/only-esm/main.js": 'export default await Promise.resolve("word");',
+    });
+    for (const suffix of [1, 2]) {
+      await writeFile(join(dataDir, "handlers/one.ts"), source(suffix));
+      expect(await taskport(env, ["export", "a", "--out", "out.csv"], dataDir)).toMatchObject({ code: 0, stderr: "" });
+      expect(await readFile(join(dataDir, "out.csv"), "utf8")).toContain(`word-note-${suffix}`);
+    }
+  });
+
+  it("stop the start if a compiled one extends another copy of taskport", async () => {
+    const { env, dataDir } = await folderWith({
+      "one.mjs": `${IMPORT} export ${handler("A", 7, "a")}`,
+      "node_modules/taskport/package.json": '{ "type": "module", "exports": "./main.js" }',
+      "node_modules/taskport/main.js":
+        "class AbstractTaskHandler {} export class ExportHandler extends AbstractTaskHandler {}",
+    });
+    expect((await taskport(env, ["export", "a", "--out", "out.csv"], dataDir)).stderr).toContain(
+      "A extends another installed copy",
+    );
+  });
+
+  it("get no --merchant for an export that is for admins, whose file would hold every merchant's rows", async () => {
+    const { env, dataDir } = await folderWith({ "one.ts": `${IMPORT} export ${handler("A", 7, "a")}` });
+    expect(await taskport(env, ["export", "a", "--merchant", "m1", "--out", "out.csv"], dataDir)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("--merchant: a is for admins"),
+    });
+  });
+
   it.each([
     [`export ${handler("A", 7, "a")} export ${handler("B", 7, "b")}`, "A and B both have the biz type 7"],
     [`export ${handler("A", 7, "a")} export ${handler("B", 8, "a")}`, "A and B both have the biz name a"],

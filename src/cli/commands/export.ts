@@ -1,4 +1,4 @@
-import { access, constants } from "node:fs/promises";
+import { access, constants, stat } from "node:fs/promises";
 import { dirname, extname, resolve } from "node:path";
 import type { Command } from "commander";
 import { FILE_TYPES } from "../../formats/columns.js";
@@ -38,6 +38,7 @@ async function runExport(biz: string, flags: ExportFlags): Promise<void> {
   await access(folder, constants.W_OK).catch(() =>
     Promise.reject(new Error(`--out: cannot write to the folder ${folder}`)),
   );
+  if ((await stat(out).catch(() => undefined))?.isDirectory()) throw new Error(`--out: ${out} is a folder`);
 
   await withApp(async (app) => {
     const { principal, params } = commandTask(app, "export", biz, flags);
