@@ -8,6 +8,9 @@ export interface SortKey {
   readonly value: Fragment;
   /** Whether different values may compare as equal, as `a` and `A` do in most collations. */
   readonly collated: boolean;
+  readonly isNull: Fragment;
+  /** One of the key's values, in the form that compares exactly with it. */
+  literal(value: unknown): Fragment;
 }
 
 /** All that differs between MySQL, MariaDB and SQLite. */

@@ -1,12 +1,14 @@
 import type { Driver, EntityMetadata } from "typeorm";
 import { ApplyValueTransformers } from "typeorm/util/ApplyValueTransformers.js";
+import { withStoredText } from "../stored-text.js";
 import type { TimeZone } from "../time/time-zone.js";
-import { fromStoredTime } from "./stored-time.js";
+import { MILLISECONDS_END, parseWallTime } from "../time/wall-time.js";
 
 export type EntityColumn = EntityMetadata["columns"][number];
 type Convert = (stored: unknown) => unknown;
 
 const TIME_TYPES: readonly unknown[] = [Date, "datetime", "timestamp"];
+const BOOLEAN_TYPES: readonly unknown[] = [Boolean, "bool", "boolean"];
 const UNCHANGED_TYPES: readonly unknown[] = [
   ...[String, "char", "varchar", "tinytext", "text", "mediumtext", "longtext"],
   ...["tinyint", "smallint", "mediumint", "int", "integer", "float", "double", "real"],
@@ -17,17 +19,43 @@ export function needsNoHydration(column: EntityColumn): boolean {
   return !column.transformer && UNCHANGED_TYPES.includes(column.type);
 }
 
+function dateOf(text: string, zone: TimeZone): Date {
+  const wall = parseWallTime(text);
+  if (wall === undefined) {
+    const hasOffset = text.length > 19 && /(Z|[+-]\d\d:\d\d)$/.test(text);
+    return withStoredText(new Date(hasOffset ? text : Number.NaN), text);
+  }
+  const date = new Date(zone.toInstant(wall));
+  const isExact =
+    (text.length <= MILLISECONDS_END || Number(text.slice(MILLISECONDS_END)) === 0) &&
+    (zone.fixedOffset !== undefined || zone.instantsOf(wall).length === 1);
+  return isExact ? date : withStoredText(date, text);
+}
+
+const toJson: Convert = (stored) => {
+  if (typeof stored !== "string") return stored;
+  try {
+    const value: unknown = JSON.parse(stored);
+    return /[\d.]{16}/.test(stored) ? withStoredText(value, stored) : value;
+  } catch {
+    // As TypeORM does, for a text column that is only declared as JSON.
+    return stored;
+  }
+};
+
+/** A BIT(1) comes as a Buffer, which TypeORM takes for true whatever it holds. */
+const toBoolean: Convert = (stored) => (Buffer.isBuffer(stored) ? stored.some(Boolean) : Boolean(stored));
+
 /**
  * TypeORM parses a DATETIME in the process's zone, and leaves the JS type of big numbers to the driver. This makes
  * entities the same on every database and in every process: times in the stored zone, bigint and decimal as strings.
  */
 export function hydrateExactly(driver: Driver, zone: TimeZone): void {
-  const toDate: Convert = (stored) => {
-    if (typeof stored !== "string") return stored;
-    return /(Z|[+-]\d\d:\d\d)$/.test(stored) && stored.length > 19 ? new Date(stored) : fromStoredTime(stored, zone);
-  };
+  const toDate: Convert = (stored) => (typeof stored === "string" ? dateOf(stored, zone) : stored);
   const converterOf = ({ type, scale }: EntityColumn): Convert | undefined => {
     if (TIME_TYPES.includes(type)) return toDate;
+    if (BOOLEAN_TYPES.includes(type)) return toBoolean;
+    if (type === "json" || type === "simple-json") return toJson;
     if (type === "bigint") return String;
     if (type !== "decimal" && type !== "numeric") return undefined;
     return (stored) =>

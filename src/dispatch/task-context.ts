@@ -69,6 +69,9 @@ export class TaskContext<Params = unknown> {
     expressionMap.extraAppendedAndWhereCondition = [expressionMap.extraAppendedAndWhereCondition, condition]
       .filter(Boolean)
       .join(" AND ");
+    // With `take`, TypeORM reads the chosen entities again without that condition, and their joined rows with them.
+    const join = expressionMap.joinAttributes.find(({ alias }) => merchantColumn.startsWith(`${alias.name}.`));
+    if (join) join.condition = join.condition ? `(${join.condition}) AND ${condition}` : condition;
     return builder.setParameter("taskMerchantId", this.merchantId);
   }
 }

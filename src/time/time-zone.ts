@@ -57,6 +57,11 @@ export class TimeZone {
     return instant < offsets.change ? offsets.before : offsets.after;
   }
 
+  /** Whether the zone's clocks were moved in the year before an instant. */
+  hasDaylightSaving(instant: number): boolean {
+    return [90, 180, 270].some((days) => this.offsetAt(instant - days * DAY_MS) !== this.offsetAt(instant));
+  }
+
   toWall(instant: number): WallTime {
     return instant + this.offsetAt(instant);
   }

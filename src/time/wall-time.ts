@@ -6,6 +6,8 @@ export type WallTime = number;
 
 export const DAY_MS = 86_400_000;
 
+export const MILLISECONDS_END = "2026-03-14 09:30:00.000".length;
+
 const SQL_TIME = /^\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d(?:\.\d{1,9})?)?$/;
 const DAYS_IN_400_YEARS = 146_097;
 

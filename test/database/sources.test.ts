@@ -43,6 +43,29 @@ class SalesByEntity extends SalesBySql {
   }
 }
 
+@Entity("visits")
+class Visit {
+  @PrimaryColumn("int") id!: number;
+  @Column("datetime") at!: Date;
+  @Column("boolean") paid!: boolean;
+  @Column("json") extra!: object;
+}
+
+class Visits extends SalesBySql {
+  biz = { type: 103, name: "visits" };
+  params = z.object({ entities: z.boolean() });
+  columns = [
+    { key: "at", type: "datetime" },
+    { key: "paid", type: "boolean", labels: { true: "y", false: "n" } },
+    { key: "extra", type: "text" },
+  ];
+  page({ db, sql, params }, page) {
+    return keysetPage(params.entities ? db.createQueryBuilder(Visit, "v") : sql`SELECT * FROM visits`, page, {
+      at: "ASC",
+    });
+  }
+}
+
 /** Far more work than any time limit in these tests allows. */
 const ENDLESS = rawSql(
   `SELECT COUNT(*) AS endless FROM ${Array.from({ length: 18 }, (_, at) => `sales s${at}`).join()} WHERE RAND() < 2`,
@@ -98,6 +121,40 @@ describe.each(DATABASES.filter(({ name }) => name !== "sqlite"))("a source on $n
       expect((await erp.query("SHOW TABLES"))[0]).toHaveLength(1);
     },
   );
+
+  it.each([false, true])(
+    "keeps microseconds, bits and the hours of a clock change (entities: %s)",
+    async (entities) => {
+      const timezone = "America/New_York";
+      const { erp, options } = await createSource({ TASKPORT_SOURCE_ERP_TIMEZONE: timezone });
+      await erp.query("DROP TABLE sales");
+      await erp.query("CREATE TABLE visits (id INT PRIMARY KEY, at DATETIME(6), paid BIT(1), extra JSON)");
+      const times = ["2026-01-01 00:00:00.123456", "2026-03-08 02:30:00", "2026-11-01 01:30:00"];
+      await erp.query("INSERT INTO visits VALUES ?", [
+        times.map((at, id) => [id, at, id % 2, '{"id": 9007199254740993}']),
+      ]);
+      const admin = (await serviceForTest({ ...options, handlers: [Visit, Visits] })).as(ADMIN);
+      const extra = expect.stringContaining("9007199254740993");
+      expect((await admin.exportCsv({ biz: "visits", params: { entities }, timezone })).slice(1)).toEqual([
+        ["2026-01-01T00:00:00.123456-05:00", "n", extra],
+        ["2026-03-08 02:30:00", "y", extra],
+        ["2026-11-01 01:30:00", "n", extra],
+      ]);
+      const inUtc = await admin.run({ biz: "visits", params: { entities } });
+      expect(inUtc.error.message).toContain("skipped 2026-03-08 02:30:00");
+    },
+  );
+
+  it("pages a TIMESTAMP by its instant in a zone with daylight saving", async () => {
+    const { erp, options } = await createSource({ TASKPORT_SOURCE_ERP_TIMEZONE: "America/New_York" });
+    await erp.query("ALTER TABLE sales MODIFY stamp DATETIME(3)");
+    const { sql } = (await serviceForTest(options)).app.databases.named("erp");
+    await erp.query("ALTER TABLE sales MODIFY stamp TIMESTAMP(3) NULL");
+    const read = (cursor) => keysetPage(sql`SELECT id, stamp FROM sales`, { cursor, size: 1 }, { stamp: "ASC" });
+    const { next } = await read(undefined);
+    expect(next.after.map(Number)).toEqual([Date.parse("2026-03-14T07:59:59.999+08:00") / 1000]);
+    expect((await read(next)).rows).toMatchObject([{ id: 2 }]);
+  });
 
   it.each([
     [{ TASKPORT_SOURCE_ERP_TIMEZONE: "" }, /TASKPORT_SOURCE_ERP_TIMEZONE: is required/],

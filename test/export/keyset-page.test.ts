@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { AfterLoad, Column, Entity, JoinColumn, ManyToOne, OneToMany, PrimaryColumn } from "typeorm";
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
+import { TaskContext } from "../../src/dispatch/task-context.js";
 import { StaleCursorError } from "../../src/export/page.js";
 import { insertRows, keysetPage, rawSql, type Sql } from "../../src/index.js";
 import { DATABASES } from "../support/databases.js";
@@ -154,6 +155,56 @@ describe.each(DATABASES)("keysetPage on $name", (kind) => {
     expect(groups.map(({ rank, total }) => `${rank}:${total}`)).toEqual(["1:3", "2:3", "0:2", "3:2"]);
   });
 
+  it("keeps the rows of a DISTINCT query distinct, however it is spelt", async () => {
+    await insertRows(
+      sql,
+      "things",
+      range(9).map((id) => ({ id, rank: id % 3 })),
+    );
+    for (const query of [
+      () => things().select("DISTINCT t.rank", "rank"),
+      () => things().select("t.rank", "rank").distinct(),
+    ]) {
+      for (const key of ["rank", "t.rank"])
+        expect((await allPages(query, { [key]: "ASC" }, 2)).map(({ rank }) => rank)).toEqual([0, 1, 2]);
+      await expect(allPages(query, { id: "ASC" }, 2)).rejects.toThrow('must select its sort key "t.id"');
+    }
+  });
+
+  it("takes no ? or :name in a string or a comment for a parameter", async () => {
+    await insertRows(
+      sql,
+      "things",
+      range(3).map((id) => ({ id, name: "why? 12:30" })),
+    );
+    const plain = () => sql`SELECT id /* really? */ FROM things WHERE name = 'why? 12:30' AND id > ${0} -- sure?`;
+    const built = () => things().comment("really?").where("t.name = 'why? 12:30' AND t.id > :id", { id: 0 });
+    for (const query of [plain, built]) expect(idsOf(await allPages(query, { id: "ASC" }, 1))).toEqual(["1", "2", "3"]);
+  });
+
+  it("tells long ids apart in a computed key", async () => {
+    const ids = range(5).map((at) => String(9_223_372_036_854_775_000n + BigInt(at)));
+    await insertRows(
+      sql,
+      "things",
+      ids.map((id) => ({ id })),
+    );
+    const query = () => sql`SELECT COALESCE(\`rank\`, id) AS id FROM things`;
+    expect(idsOf(await allPages(query, { id: "ASC" }, 2))).toEqual(ids);
+  });
+
+  if (mysql) {
+    it("gives rows with zero dates once", async () => {
+      await sql`CREATE TABLE legacy (id INT PRIMARY KEY, at DATETIME NOT NULL, KEY (at))`.run();
+      await sql`INSERT IGNORE INTO legacy VALUES (1, 0), (2, 0), (3, 0), (4, '2026-01-01'), (5, '2026-01-02')`.run();
+      for (const size of [1, 4]) {
+        const read = (by) => allPages(() => sql`SELECT * FROM legacy`, { at: by, id: by }, size);
+        expect(idsOf(await read("ASC"))).toEqual(["1", "2", "3", "4", "5"]);
+        expect(idsOf(await read("DESC"))).toEqual(["5", "4", "3", "2", "1"]);
+      }
+    });
+  }
+
   describe("with a join", () => {
     beforeEach(async () => {
       await insertRows(
@@ -194,6 +245,29 @@ describe.each(DATABASES)("keysetPage on $name", (kind) => {
         2,
       );
       expect(rows.map(({ partId }) => partId).sort((a, b) => a - b)).toEqual(range(12));
+    });
+
+    it("keeps aliased selections beside an entity that has methods or joined entities", async () => {
+      const parts = () => sql.manager.createQueryBuilder(Part, "p").innerJoin("p.thing", "t").addSelect("t.name", "of");
+      expect((await allPages(parts, { id: "ASC" }, 5))[0]).toMatchObject({ label: "part 1", of: "thing 3" });
+      const whole = () => things().leftJoinAndSelect("t.parts", "p").addSelect("t.name", "title");
+      expect(
+        (await allPages(whole, { title: "DESC" }, 2)).map(({ name, title, parts }) => [name, title, parts.length]),
+      ).toEqual([4, 3, 2, 1].map((n) => [`thing ${n}`, `thing ${n}`, 3]));
+    });
+
+    it("shows a merchant only their own joined rows, also through take", async () => {
+      const owner = { role: "user", merchantId: "4" };
+      const ctx = new TaskContext({ task: { owner, options: { timezone: "UTC" } } }, {}, service.app.database);
+      const query = () => ctx.own(things().leftJoinAndSelect("t.parts", "p"), "p.id").orWhere("t.id > 0");
+      for (const rows of [await query().take(5).getMany(), await allPages(query, { id: "ASC" }, 5)])
+        expect(rows.map(({ parts }) => idsOf(parts))).toEqual([["4"]]);
+    });
+
+    it("refuses to sort entities by a column of their children, which would repeat them", async () => {
+      await expect(allPages(() => things().innerJoin("t.parts", "p"), { "p.id": "ASC" }, 2)).rejects.toThrow(
+        'many "p.id"',
+      );
     });
 
     it("sorts by a joined column, and keeps an entity's getters and listeners", async () => {

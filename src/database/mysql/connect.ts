@@ -8,7 +8,6 @@ import mysql, {
 import { DataSource, type EntityManager, type QueryRunner } from "typeorm";
 import type { MysqlDriver } from "typeorm/driver/mysql/MysqlDriver.js";
 import { StartupError } from "../../errors.js";
-import { DAY_MS } from "../../time/wall-time.js";
 import type { Connection, Entity } from "../database.js";
 import { mysqlDialect } from "./dialect.js";
 import { MysqlRunner } from "./runner.js";
@@ -68,6 +67,8 @@ function poolOptions({ url, poolSize }: MysqlOptions): PoolOptions {
     connectionLimit: poolSize,
     // Text keeps the microseconds that a cursor needs, and leaves the zone to us.
     dateStrings: true,
+    // Parsing would round long numbers, and SQLite gives text too.
+    jsonStrings: true,
     supportBigNumbers: true,
     stringifyObjects: true,
     trace: false,
@@ -91,9 +92,7 @@ function killConnection(url: string, victim: PoolConnection): void {
 
 /** TIMESTAMP columns are shown in the session's zone, which without the server's zone tables is a fixed offset. */
 async function checkTimestamps(dataSource: DataSource, { zone }: MysqlOptions): Promise<void> {
-  const now = Date.now();
-  const offsets = new Set([0, 90, 180, 270].map((days) => zone.offsetAt(now - days * DAY_MS)));
-  if (offsets.size === 1) return;
+  if (!zone.hasDaylightSaving(Date.now())) return;
   const [column] = await dataSource.query(
     `SELECT CONCAT(table_name, '.', column_name) AS name FROM information_schema.columns
      WHERE table_schema = DATABASE() AND data_type = 'timestamp' AND @@time_zone REGEXP '^[+-]' LIMIT 1`,

@@ -2,15 +2,12 @@ import type { FieldPacket, PoolConnection } from "mysql2";
 import { type EntityManager, QueryFailedError } from "typeorm";
 import { StartupError } from "../../errors.js";
 import type { TimeZone } from "../../time/time-zone.js";
-import { conflictChanges, type Dialect, type SortKey } from "../dialect.js";
+import { conflictChanges, type Dialect } from "../dialect.js";
 import { type Fragment, fragment, rawSql, sqlName } from "../fragment.js";
 import { storable } from "../stored-time.js";
+import { sortKeyOf } from "./sort-key.js";
 
 const MIGRATION_WAIT_SECONDS = 600;
-const FLOAT = 4;
-const BIT = 16;
-const ENUM_OR_SET_FLAGS = 256 | 2048;
-const BINARY_CHARSET = 63;
 
 export function mysqlDialect(name: "mysql" | "mariadb", zone: TimeZone): Dialect {
   return {
@@ -32,18 +29,10 @@ export function mysqlDialect(name: "mysql" | "mariadb", zone: TimeZone): Dialect
         fragment`SELECT ${columns.map(sqlName)} FROM (${query}\n) AS probed LIMIT 0`,
         zone,
       );
-      return columns.map((column, at) => sortKeyOf(column, fields[at] as FieldPacket));
+      return columns.map((column, at) => sortKeyOf(column, fields[at] as FieldPacket, zone));
     },
     whileMigrating,
   };
-}
-
-/** An ENUM sorts by its position but compares as text, and a FLOAT's text is not the value that it holds. */
-function sortKeyOf(column: string, { columnType, flags, characterSet }: FieldPacket): SortKey {
-  if (Number(flags) & ENUM_OR_SET_FLAGS || columnType === BIT)
-    return { value: fragment`(${sqlName(column)} + 0)`, collated: false };
-  if (columnType === FLOAT) return { value: fragment`(${sqlName(column)} + 0e0)`, collated: false };
-  return { value: sqlName(column), collated: characterSet !== BINARY_CHARSET };
 }
 
 /** TypeORM drops a result's field descriptions, so this asks mysql2 itself. */

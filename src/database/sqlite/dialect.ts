@@ -1,6 +1,8 @@
+import type { Database as SqliteFile } from "better-sqlite3";
+import type { BetterSqlite3Driver } from "typeorm/driver/better-sqlite3/BetterSqlite3Driver.js";
 import { TimeZone } from "../../time/time-zone.js";
-import { conflictChanges, type Dialect } from "../dialect.js";
-import { fragment, rawSql, sqlName } from "../fragment.js";
+import { conflictChanges, type Dialect, type SortKey } from "../dialect.js";
+import { type Fragment, fragment, rawSql, sqlName } from "../fragment.js";
 
 const NOTHING = rawSql("");
 
@@ -17,6 +19,26 @@ export const sqliteDialect: Dialect = {
     const changes = conflictChanges(update, add, (column) => fragment`excluded.${column}`);
     return fragment`ON CONFLICT (${key.map(sqlName)}) DO ${changes.length ? fragment`UPDATE SET ${changes}` : rawSql("NOTHING")}`;
   },
-  sortKeys: async (_manager, _query, columns) => columns.map((column) => ({ value: sqlName(column), collated: true })),
+  async sortKeys(manager, query, columns) {
+    const file: SqliteFile = (manager.dataSource.driver as BetterSqlite3Driver).databaseConnection;
+    // Running it first reports wrong SQL as any query does.
+    const { text, values } = fragment`SELECT ${columns.map(sqlName)} FROM (${query}\n) LIMIT 0`;
+    await manager.query(text, [...values]);
+    const origins = file.prepare(text).columns();
+    return columns.map((column, at) => sortKeyOf(sqlName(column), origins[at]?.column === null));
+  },
   whileMigrating: (manager, work) => manager.transaction(work),
 };
+
+/** A long integer is read as its digits. A table's column turns them back into a number, but an expression doesn't. */
+function sortKeyOf(value: Fragment, computed: boolean): SortKey {
+  return {
+    value,
+    collated: true,
+    isNull: fragment`${value} IS NULL`,
+    literal: (given) =>
+      computed && typeof given === "string" && /^-?\d{16,19}$/.test(given)
+        ? fragment`iif(typeof(${value}) = 'integer', CAST(${given} AS INTEGER), ${given})`
+        : fragment`${given}`,
+  };
+}

@@ -118,7 +118,8 @@ class Keyset {
   }
 
   boundsOf(row: SqlRow): Bound[] {
-    return this.keys.map(({ value: key, descending, name }) => {
+    return this.keys.map((key) => {
+      const { descending, name } = key;
       if (row[name] === undefined) throw new TypeError(`keysetPage: the query's result has no column "${name}"`);
       return { key, descending, value: row[name] };
     });

@@ -1,14 +1,15 @@
+import type { SortKey } from "../../database/dialect.js";
 import { allOf, type Fragment, fragment, joinSql, rawSql } from "../../database/fragment.js";
 
 /** A sort key, with the value that it has in the row that a range starts from. */
 export interface Bound {
-  readonly key: Fragment;
+  readonly key: SortKey;
   readonly descending: boolean;
   readonly value: unknown;
 }
 
 const equal = ({ key, value }: Bound): Fragment =>
-  value === null ? fragment`${key} IS NULL` : fragment`${key} = ${value}`;
+  value === null ? key.isNull : fragment`${key.value} = ${key.literal(value)}`;
 const anyOf = (conditions: readonly Fragment[]): Fragment =>
   conditions.length > 0 ? fragment`((${joinSql(conditions, ") OR (")}))` : rawSql("1 = 0");
 
@@ -25,11 +26,12 @@ export function rangesAfter([first, ...rest]: readonly Bound[]): Fragment[] {
   const { key, value, descending } = first;
   const later = rangesAfter(rest);
   const ties = later.length > 0 ? [allOf(equal(first), anyOf(later))] : [];
-  if (value === null) return descending ? ties : [...ties, fragment`${key} IS NOT NULL`];
+  if (value === null) return descending ? ties : [...ties, fragment`${key.value} IS NOT NULL`];
   const past = rawSql(descending ? "<" : ">");
-  const beyond = fragment`${key} ${past} ${value}`;
-  const values = ties.length > 0 ? allOf(fragment`${key} ${past}= ${value}`, anyOf([beyond, ...ties])) : beyond;
-  return descending ? [values, fragment`${key} IS NULL`] : [values];
+  const beyond = fragment`${key.value} ${past} ${key.literal(value)}`;
+  const values =
+    ties.length > 0 ? allOf(fragment`${key.value} ${past}= ${key.literal(value)}`, anyOf([beyond, ...ties])) : beyond;
+  return descending ? [values, key.isNull] : [values];
 }
 
 /** The rows that sort at or before the bounds. */

@@ -1,12 +1,19 @@
+import { asStored } from "../../stored-text.js";
 import type { TimeZone } from "../../time/time-zone.js";
-import { DAY_MS, formatWallDate, formatWallTime, parseWallTime, type WallTime } from "../../time/wall-time.js";
+import {
+  DAY_MS,
+  formatWallDate,
+  formatWallTime,
+  MILLISECONDS_END,
+  parseWallTime,
+  type WallTime,
+} from "../../time/wall-time.js";
 import { MARCH_1900, YEAR_10000 } from "../xlsx/serial-dates.js";
 import { type CellSink, Unwritable, type ValueWriter } from "./cell-sink.js";
 import { notA, shown } from "./refusals.js";
 
 const YEAR_0 = Date.parse("0000-01-01T00:00:00Z");
 const WITH_OFFSET = /^(.{10}[ T]\d\d:\d\d)(:[\d.]+)?(?:Z|([+-])([01]\d|2[0-3])(?::?([0-5]\d))?)$/;
-const MILLISECONDS_END = "2026-03-14 09:30:00.000".length;
 
 const inCalendar = (wall: WallTime): boolean => wall >= YEAR_0 && wall < YEAR_10000;
 
@@ -43,7 +50,8 @@ export function dateWriter(storedZone: TimeZone): ValueWriter {
     // Where daylight saving skips midnight, the day starts at 01:00.
     return storedZone.toInstant(midnight) === instant ? midnight : wall;
   };
-  return (value, sink) => {
+  return (given, sink) => {
+    const value = asStored(given);
     const wall = wallOf(value);
     if (wall === undefined || !inCalendar(wall)) throw notA(value, "a valid date", "有效的日期");
     if (wall % DAY_MS !== 0 || (typeof value === "string" && finerDigits(value))) {
@@ -91,7 +99,8 @@ export function datetimeWriter(zone: TimeZone, storedZone: TimeZone): ValueWrite
     writeInstant(wall - offset, finerDigits(start + seconds), text, sink);
   };
 
-  return (value, sink) => {
+  return (given, sink) => {
+    const value = asStored(given);
     if (value instanceof Date) writeInstant(value.getTime(), "", value, sink);
     else if (typeof value === "string") writeText(value, sink);
     else throw invalid(value);

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { asStored } from "../../stored-text.js";
 import { DAY_MS } from "../../time/wall-time.js";
 import type { Cell } from "../cells.js";
 import { BOOLEAN_LABELS, type ColumnType } from "../columns.js";
@@ -15,7 +16,7 @@ type Settings = Pick<TableLayout<never>, "locale" | "zone" | "storedZone">;
 export function valueWriter(column: ColumnType, { locale, zone, storedZone }: Settings): ValueWriter {
   switch (column.type) {
     case "text":
-      return (value, sink) => sink.text(typeof value === "string" ? value : textOf(value));
+      return (value, sink) => sink.text(typeof value === "string" ? value : textOf(asStored(value)));
     case "integer":
       return (value, sink) => sink.digits(integerDigits(value));
     case "decimal": {
@@ -75,6 +76,7 @@ function enumKey(value: unknown): string {
 }
 
 function textOf(value: unknown): string {
+  if (typeof value === "string") return value;
   if (typeof value === "bigint" || typeof value === "boolean") return String(value);
   if (typeof value === "number") return Number.isInteger(value) ? integerDigits(value) : decimalDigits(value);
   if (value instanceof Date && !Number.isNaN(value.getTime())) return value.toISOString();
