@@ -59,12 +59,13 @@ function MessageRow({ message }: { message: Message }): ReactNode {
   const { id, type, subject, lines, taskNo, biz, fileUrl, read, createTime } = message;
   const markRead = useAction(async () => read || send("POST", `notifications/${id}/read`));
   const save = useAction((taskNo: string) => download(taskNo).then(() => markRead.mutate()));
+  const alertPage = type === "alert.schedule_refused" ? "/schedules" : withQuery("/scans", { biz });
   const isBad = type === "task.failed" || type.startsWith("alert.");
   return (
     <li className={read ? undefined : "unread"}>
       <div className="wide">
         <a
-          href={`#${taskNo ? `/tasks/${taskNo}` : withQuery("/scans", { biz })}`}
+          href={`#${taskNo ? `/tasks/${taskNo}` : alertPage}`}
           className={isBad ? "bad" : undefined}
           onClick={() => markRead.mutate()}
         >
