@@ -1,5 +1,5 @@
 import type { Columns } from "taskport";
-import { LABELS, MAX_THRESHOLD, MAX_WORD_LENGTH, QUERY_TYPES } from "./keyword-query.js";
+import { LABELS, MAX_THRESHOLD, MAX_WORD_LENGTH, OUTPUT_LABELS, QUERY_TYPES } from "./keyword-query.js";
 
 /** A spreadsheet's row. An empty cell is null. */
 export interface KeywordRow {
@@ -37,9 +37,9 @@ export const keywordColumns: Columns<KeywordRow> = [
   { key: "merchant_id", title: { en: "Merchant", zh: "商户" }, type: "text", exportOnly },
   { key: "create_user", title: { en: "Creator", zh: "创建人" }, type: "text", exportOnly },
   { key: "status", title: { en: "Status", zh: "状态" }, type: "enum", labels: STATUSES, exportOnly },
-  { key: "crawl_url_count", title: { en: "URLs crawled", zh: "抓取链接数" }, type: "integer", exportOnly },
-  { key: "valid_url_count", title: { en: "Valid URLs", zh: "有效链接数" }, type: "integer", exportOnly },
-  { key: "current_count", title: { en: "Found", zh: "当前数量" }, type: "integer", exportOnly },
+  { key: "crawl_url_count", title: OUTPUT_LABELS.crawl_url_count, type: "integer", exportOnly },
+  { key: "valid_url_count", title: OUTPUT_LABELS.valid_url_count, type: "integer", exportOnly },
+  { key: "current_count", title: OUTPUT_LABELS.current_count, type: "integer", exportOnly },
   { key: "first_urls", title: { en: "First 10 URLs", zh: "前 10 个链接" }, type: "text", width: 50, exportOnly },
   { key: "error", title: { en: "Error", zh: "失败原因" }, type: "text", exportOnly },
   { key: "finish_time", title: { en: "Ended at", zh: "结束时间" }, type: "datetime", exportOnly },

@@ -58,12 +58,23 @@ export const keywordParams = z.object({
 
 export type KeywordParams = z.output<typeof keywordParams>;
 
+export const OUTPUT_LABELS = {
+  crawl_url_count: { en: "URLs crawled", zh: "抓取链接数" },
+  valid_url_count: { en: "Valid URLs", zh: "有效链接数" },
+  current_count: { en: "Found", zh: "当前数量" },
+  urls: { en: "URLs", zh: "链接" },
+};
+
 @injectable()
 export class KeywordQuery extends RemoteJobHandler<KeywordParams> {
   readonly biz = KEYWORD_QUERY;
   readonly access = "merchant";
   readonly params = keywordParams;
   readonly counters = ["crawl_url_count", "valid_url_count", "current_count"];
+
+  describe(): Readonly<Record<string, unknown>> {
+    return { ...super.describe(), labels: OUTPUT_LABELS };
+  }
 
   threshold({ threshold_max }: KeywordParams): Threshold {
     return { counter: "current_count", max: threshold_max };

@@ -11,12 +11,25 @@ export interface CategoryCheck {
   readonly nonstandard: readonly { readonly category: string; readonly products: number }[];
 }
 
+const LABELS = {
+  passed: { en: "Passed", zh: "是否通过" },
+  products: { en: "Products", zh: "商品数" },
+  nonstandard_products: { en: "Nonstandard products", zh: "非标准类目商品数" },
+  nonstandardProducts: { en: "Nonstandard products", zh: "非标准类目商品数" },
+  nonstandard: { en: "Nonstandard categories", zh: "非标准类目" },
+  category: { en: "Category", zh: "类目" },
+};
+
 @injectable()
 export class ShopCategoryCheck extends JobHandler<ShopParams> {
   readonly biz = { type: 20, name: "shop-category-check", title: { en: "Shop category check", zh: "店铺类目校验" } };
   readonly access = "merchant";
   readonly params = shopParams;
   readonly counters = ["products", "nonstandard_products"];
+
+  describe(): Readonly<Record<string, unknown>> {
+    return { ...super.describe(), labels: LABELS };
+  }
 
   async run(ctx: JobContext<ShopParams>): Promise<CategoryCheck> {
     const { shelves } = await collectedShop(ctx);

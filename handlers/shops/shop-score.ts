@@ -12,11 +12,25 @@ export interface Score {
   readonly points: Readonly<Record<"rating" | "sales" | "categories" | "stock", number>>;
 }
 
+const LABELS = {
+  score: { en: "Score", zh: "评分" },
+  grade: { en: "Grade", zh: "等级" },
+  points: { en: "Points", zh: "各项得分" },
+  rating: { en: "Rating", zh: "星级" },
+  sales: { en: "Sales", zh: "销量" },
+  categories: { en: "Categories", zh: "类目" },
+  stock: { en: "Stock", zh: "库存" },
+};
+
 @injectable()
 export class ShopScore extends JobHandler<ShopParams> {
   readonly biz = { type: 21, name: "shop-score", title: { en: "Shop score", zh: "店铺评分" } };
   readonly access = "merchant";
   readonly params = shopParams;
+
+  describe(): Readonly<Record<string, unknown>> {
+    return { ...super.describe(), labels: LABELS };
+  }
 
   async run(ctx: JobContext<ShopParams>): Promise<Score> {
     return scoreOf(await collectedShop(ctx));
