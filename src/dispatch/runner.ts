@@ -12,6 +12,8 @@ import { TaskRun } from "./task-run.js";
 const HEARTBEAT_MS = 300;
 /** How long a handler that was told to stop may take to save its work. After that it is left behind, fenced out. */
 const GRACE_MS = { shutdown: 8000, lost: 1000, "time limit": 1000 };
+/** A task this brief takes less time than its claim and its outcome do. */
+const BRIEF_MS = 20;
 
 /** Runs claimed tasks: keeps their leases, stops them when told, and stores their outcomes. */
 export class Runner {
@@ -19,6 +21,9 @@ export class Runner {
   /** How often `stop` was called. */
   stops = 0;
   private readonly runs = new Map<TaskRun, Promise<void>>();
+  /** Called when `placesOf` may have more to give. */
+  onPlace: () => void = () => {};
+  private readonly briefAndOver = new Set<TaskRun>();
   private readonly settler: Settler;
   private readonly heartbeats: Heartbeats;
   private timer: NodeJS.Timeout | undefined;
@@ -35,8 +40,12 @@ export class Runner {
     });
   }
 
-  get running(): number {
-    return this.runs.size;
+  /**
+   * How many more tasks may start. Brief tasks give up their places before their outcomes are stored, so that the next
+   * claim overlaps that write. One place is never lent, which keeps a concurrency of 1 strictly in sequence.
+   */
+  placesOf(concurrency: number): number {
+    return concurrency - this.runs.size + Math.min(this.briefAndOver.size, concurrency - 1);
   }
 
   get hasSuspect(): boolean {
@@ -73,6 +82,8 @@ export class Runner {
 
   private forget(run: TaskRun): void {
     this.runs.delete(run);
+    this.briefAndOver.delete(run);
+    this.onPlace();
     if (this.runs.size > 0) return;
     clearInterval(this.timer);
     this.timer = undefined;
@@ -82,6 +93,10 @@ export class Runner {
     const outcome = await this.outcomeOf(run);
     run.finish();
     if (run.isLost) return;
+    if (performance.now() - run.startedAt < BRIEF_MS) {
+      this.briefAndOver.add(run);
+      this.onPlace();
+    }
     const stored = await this.settler.settle(run.task, outcome);
     // After any other outcome, the next attempt goes on from these files.
     const done = outcome.type === "succeeded" || outcome.type === "closed";

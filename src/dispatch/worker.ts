@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { Alarm } from "../time/alarm.js";
 import { CombinationTaskHandler } from "./combination-task-handler.js";
 import type { Runner } from "./runner.js";
@@ -22,6 +22,7 @@ export class Worker {
 
   start(): void {
     this.services.events.on("queued", this.alarm.ring);
+    this.runner.onPlace = this.alarm.ring;
     this.loop ??= this.work();
   }
 
@@ -44,14 +45,16 @@ export class Worker {
     let misses = 0;
     let failing = false;
     while (!signal.aborted) {
-      const limit = settings.concurrency - this.runner.running;
-      if (limit <= 0) {
+      // Lets tasks that end together free their places for one claim.
+      await setImmediate();
+      const limit = this.runner.placesOf(settings.concurrency);
+      if (limit <= 0 || signal.aborted) {
         await this.alarm.wait(POLL_MS, signal);
         continue;
       }
       try {
         const { tasks, more } = await claims.claim({ ...request, limit, suspects: this.runner.hasSuspect ? 0 : 1 });
-        for (const task of tasks) void this.runner.run(task).then(this.alarm.ring);
+        for (const task of tasks) void this.runner.run(task);
         failing = false;
         // Lanes that gave nothing were stale, or another worker holds them for a moment.
         misses = tasks.length === 0 && more ? misses + 1 : 0;
