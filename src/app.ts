@@ -25,7 +25,8 @@ import { createLog, type Log } from "./log.js";
 import { createNotifications, type Notifications } from "./notify/feature.js";
 import { createOperations, type Operations } from "./operations/feature.js";
 import type { Environment } from "./read-settings.js";
-import { createSchedules, type Schedules } from "./scan/feature.js";
+import { createSchedules } from "./scan/feature.js";
+import type { Scheduler } from "./scan/schedules/scheduler.js";
 import { loadSettings, type Settings } from "./settings.js";
 import { openStore } from "./storage/open-store.js";
 import { Claims } from "./tasks/claims.js";
@@ -38,8 +39,7 @@ import { type Clock, systemClock } from "./time/clock.js";
 const REAP_EVERY_MS = 200;
 const RETENTION_EVERY_MS = 10 * 60_000;
 
-export const SERVICE_ROLES = ["all", "api", "worker"] as const;
-export type ServiceRole = (typeof SERVICE_ROLES)[number];
+export type ServiceRole = "all" | "api" | "worker";
 
 export interface AppOptions {
   /** The `TASKPORT_*` settings. Defaults to the process's environment. */
@@ -55,7 +55,7 @@ export interface App extends BusinessContext {
   readonly businesses: readonly BusinessParts[];
   readonly tokens: Tokens;
   readonly imports: Imports;
-  readonly schedules: Schedules;
+  readonly schedules: Scheduler;
   readonly jobs: Jobs;
   readonly notifications: Notifications;
   readonly operations: Operations;
@@ -133,9 +133,9 @@ async function assemble({ env, settings, loaded, databases }: Foundation, option
 
   const features = {
     imports: await createImports(services, handlers),
-    schedules: await createSchedules(services, handlers),
+    schedules: createSchedules(services, handlers),
     jobs: await createJobs(services, handlers),
-    notifications: await createNotifications(services, handlers),
+    notifications: createNotifications(services, handlers),
     operations: createOperations(services),
   };
   const runner = new Runner(services, handlers);
@@ -159,7 +159,6 @@ async function assemble({ env, settings, loaded, databases }: Foundation, option
     stop,
     async close() {
       await stop();
-      await Promise.all(Object.values(features).map((feature: { close?(): Promise<void> }) => feature.close?.()));
       store.close();
       await databases.close();
     },

@@ -30,7 +30,6 @@ export { taskportPlugin } from "./http/mount.js";
 export * from "./import/api.js";
 export * from "./job/api.js";
 export type { Json } from "./json.js";
-export * from "./notify/api.js";
 export { positiveNumber, readSettings, timeZoneName, wholeNumber } from "./read-settings.js";
 export { SampleRandom } from "./sample-random.js";
 export * from "./scan/api.js";

@@ -39,3 +39,11 @@ export const timeZoneName: z.ZodString = z
   .string()
   .max(64)
   .refine((name) => TimeZone.find(name) !== undefined, "must be a time zone such as Asia/Shanghai, UTC or +08:00");
+
+/** A setting that holds several values, with commas or spaces between them. */
+export function listOf<Item>(item: z.ZodType<Item, string>): z.ZodType<Item[], string> {
+  return z
+    .string()
+    .transform((text) => text.split(/[\s,]+/).filter(Boolean))
+    .pipe(z.array(item));
+}

@@ -1,6 +1,5 @@
 import { InvalidArgumentError } from "commander";
-import type { JsonSchema } from "../dispatch/request-problems.js";
-import { isRecord } from "../json.js";
+import { branchesOf, type JsonSchema } from "../dispatch/request-problems.js";
 
 export type Pair = readonly [key: string, value: string];
 
@@ -17,25 +16,22 @@ export function pairsArgument(text: string, earlier: readonly Pair[] = []): Pair
 }
 
 /** Gives each value the type that the handler's schema wants. A list is a repeated key, or values with commas between. */
-export function paramsOf(pairs: readonly Pair[], schema: JsonSchema | undefined): Record<string, unknown> {
+export function paramsOf(pairs: readonly Pair[], schema: JsonSchema = {}): Record<string, unknown> {
   const keys = [...new Set(pairs.map(([key]) => key))];
   return Object.fromEntries(
     keys.map((key) => {
       const texts = pairs.filter(([other]) => other === key).map(([, text]) => text);
-      const branches = branchesOf(schema?.properties?.[key]);
+      const branches = branchesOf(schema.properties?.[key], schema);
       const list = branches.find(({ type }) => type === "array");
       if (list)
-        return [key, texts.flatMap((text) => text.split(",")).map((text) => typed(text, branchesOf(list.items)))];
+        return [
+          key,
+          texts.flatMap((text) => text.split(",")).map((text) => typed(text, branchesOf(list.items, schema))),
+        ];
       const values = texts.map((text) => typed(text, branches));
       return [key, values.length === 1 ? values[0] : values];
     }),
   );
-}
-
-function branchesOf(schema: unknown): JsonSchema[] {
-  if (!isRecord(schema)) return [];
-  const { anyOf = [], oneOf = [] } = schema as JsonSchema;
-  return [schema, ...[...anyOf, ...oneOf].flatMap(branchesOf)];
 }
 
 /** Text that doesn't fit stays text, for the schema to refuse in its own words. */

@@ -185,7 +185,7 @@ export class Intake {
   }
 }
 
-export function taskOrThrow(submitted: Submitted): Task {
+function taskOrThrow(submitted: Submitted): Task {
   if (submitted.outcome === "refused") throw submitted.refusal;
   return submitted.task;
 }

@@ -39,19 +39,21 @@ export function unstorableIn(value: unknown, path: Path = []): FieldProblem | un
   return undefined;
 }
 
+/** A schema and all that it is a union or an intersection of, with references looked up in `root`. */
+export function branchesOf(schema: unknown, root: JsonSchema): JsonSchema[] {
+  if (!isRecord(schema)) return [];
+  const { $ref, anyOf = [], oneOf = [], allOf = [] } = schema as JsonSchema;
+  if ($ref) return branchesOf($ref === "#" ? root : root.$defs?.[$ref.replace("#/$defs/", "")], root);
+  return [schema, ...[...anyOf, ...oneOf, ...allOf].flatMap((branch) => branchesOf(branch, root))];
+}
+
 /**
  * The keys, at any depth, that a schema doesn't declare. A plain `z.object` drops them in silence, which would turn a
  * misspelt filter into an export of everything.
  */
 export function undeclaredKeys(value: unknown, root: JsonSchema, prefix: Path): FieldProblem[] {
-  const branchesOf = (schema: unknown): JsonSchema[] => {
-    if (!isRecord(schema)) return [];
-    const { $ref, anyOf = [], oneOf = [], allOf = [] } = schema as JsonSchema;
-    if ($ref) return branchesOf($ref === "#" ? root : root.$defs?.[$ref.replace("#/$defs/", "")]);
-    return [schema, ...[...anyOf, ...oneOf, ...allOf].flatMap(branchesOf)];
-  };
   const walk = (item: unknown, schemas: readonly unknown[], path: Path): FieldProblem[] => {
-    const branches = schemas.flatMap(branchesOf);
+    const branches = schemas.flatMap((schema) => branchesOf(schema, root));
     if (Array.isArray(item))
       return item.flatMap((element, at) =>
         walk(

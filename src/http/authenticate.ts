@@ -6,6 +6,9 @@ import { Refusal } from "../errors.js";
 
 const PEOPLE: readonly Role[] = ["user", "admin"];
 
+/** The `config` of a route that is for admins only. */
+export const ADMINS = { roles: ["admin"] } as const;
+
 export async function principalOf(
   request: FastifyRequest,
   tokens: Tokens,

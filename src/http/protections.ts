@@ -2,7 +2,7 @@ import cors from "@fastify/cors";
 import helmet from "@fastify/helmet";
 import type { FastifyInstance, FastifyServerOptions } from "fastify";
 import type { App } from "../app.js";
-import { limitCallers, limitFailedSignIns } from "./rate-limits.js";
+import { limitFailedSignIns } from "./rate-limits.js";
 import { logRequests, QuietLogController } from "./request-log.js";
 
 /** Long enough for the largest upload on a slow line. It covers receiving a request, and not a download. */
@@ -29,11 +29,6 @@ export async function protectService(server: FastifyInstance, app: App): Promise
   await sendSecurityHeaders(server, app);
   await allowOrigins(server, app);
   await limitFailedSignIns(server, app);
-}
-
-/** For `/api`, after the hook that sets `request.principal`. */
-export async function protectApi(api: FastifyInstance, app: App): Promise<void> {
-  limitCallers(api, app);
 }
 
 async function sendSecurityHeaders(server: FastifyInstance, { settings, operations }: App): Promise<void> {

@@ -54,7 +54,10 @@ export async function limitFailedSignIns(server: FastifyInstance, { operations }
   });
 }
 
-/** Counts each principal's requests, and for signed links each address's. Every node counts by itself. */
+/**
+ * Counts each principal's requests, and for signed links each address's. Every node counts by itself. It must follow the
+ * hook that sets `request.principal`.
+ */
 export function limitCallers(api: FastifyInstance, { operations }: App): void {
   const limit = limitOf(api, operations.settings.requestsPerMinute, "requests", (request) => {
     const principal = principalOf(request);

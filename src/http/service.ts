@@ -5,13 +5,15 @@ import { consoleRoutes } from "../console/routes.js";
 import { requireTokens } from "./authenticate.js";
 import { serveDocs } from "./openapi.js";
 import { answerWithProblems } from "./problems.js";
-import { protectApi, protectService } from "./protections.js";
+import { protectService } from "./protections.js";
+import { limitCallers } from "./rate-limits.js";
 import { downloadRoutes } from "./routes/downloads.js";
 import { handlerRoutes } from "./routes/handlers.js";
 import { importRoutes } from "./routes/imports.js";
 import { jobRoutes } from "./routes/jobs.js";
 import { notificationRoutes } from "./routes/notifications.js";
 import { operationRoutes } from "./routes/operations.js";
+import { scanRoutes } from "./routes/scans.js";
 import { scheduleRoutes } from "./routes/schedules.js";
 import { taskEventRoutes } from "./routes/task-events.js";
 import { taskFileRoutes } from "./routes/task-file.js";
@@ -36,7 +38,7 @@ export async function registerService(server: FastifyInstance, app: App): Promis
 
 async function registerApi(scope: FastifyInstance, app: App, root: string): Promise<void> {
   requireTokens(scope, app.tokens);
-  await protectApi(scope, app);
+  limitCallers(scope, app);
   acceptEmptyJson(scope);
   const api = scope.withTypeProvider<ZodTypeProvider>();
   const routes = [
@@ -47,6 +49,7 @@ async function registerApi(scope: FastifyInstance, app: App, root: string): Prom
     handlerRoutes,
     importRoutes,
     scheduleRoutes,
+    scanRoutes,
     jobRoutes,
     notificationRoutes,
   ];

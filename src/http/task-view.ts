@@ -8,7 +8,7 @@ import { OUTCOMES } from "../tasks/outcome.js";
 import { NOTIFY_TYPES, TASK_KINDS, TASK_STATUSES } from "../tasks/states.js";
 import type { Progress, Task } from "../tasks/task.js";
 
-const time = z.string().meta({ format: "date-time" });
+export const time: z.ZodString = z.string().meta({ format: "date-time" });
 
 const attemptSchema = z.object({
   number: z.int(),

@@ -20,13 +20,9 @@ export interface Notifications {
   /** Why this person can't be told in this way, if so. */
   obstacleTo(channel: ChannelType, principal: Principal): Localized | undefined;
   readonly events: DeliveryEvents;
-  close?(): Promise<void>;
 }
 
-export async function createNotifications(
-  services: Services,
-  handlers: CombinationTaskHandler,
-): Promise<Notifications> {
+export function createNotifications(services: Services, handlers: CombinationTaskHandler): Notifications {
   const { chores, links, clock } = services;
   const settings = readNotifySettings(services);
   const events = new DeliveryEvents();

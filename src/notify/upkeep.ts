@@ -1,6 +1,6 @@
 import { fragment } from "../database/fragment.js";
+import { deleteInBatches, inBatches } from "../database/in-batches.js";
 import type { Services } from "../dispatch/services.js";
-import { inBatches } from "../operations/in-batches.js";
 import { DAY_MS } from "../time/wall-time.js";
 import type { ChannelType } from "./channel.js";
 import { GIVE_UP_MS } from "./outbox.js";
@@ -24,6 +24,6 @@ export async function tidyNotifications(
         error_msg = 'No running node had this channel set up'
       WHERE id IN (${ids}) AND ${stranded}`.run(),
   );
-  const oldAlerts = fragment`dms_notification WHERE task_id IS NULL AND create_time < ${ago(settings.taskDays * DAY_MS)}`;
-  await inBatches(sql, oldAlerts, signal, (ids) => sql`DELETE FROM dms_notification WHERE id IN (${ids})`.run());
+  const oldAlerts = fragment`task_id IS NULL AND create_time < ${ago(settings.taskDays * DAY_MS)}`;
+  await deleteInBatches(sql, "dms_notification", oldAlerts, signal);
 }

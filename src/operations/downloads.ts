@@ -1,11 +1,11 @@
 import { allOf, fragment } from "../database/fragment.js";
+import { deleteInBatches } from "../database/in-batches.js";
 import type { Sql } from "../database/sql.js";
 import { fromStoredTime } from "../database/stored-time.js";
 import { insertRows } from "../database/write-rows.js";
 import type { Services } from "../dispatch/services.js";
 import { cut } from "../text.js";
 import { DAY_MS } from "../time/wall-time.js";
-import { inBatches } from "./in-batches.js";
 
 /** It names its file in full, since it outlives the task. */
 export interface Download {
@@ -66,6 +66,6 @@ export function pruneDownloads(
   days: number,
   signal: AbortSignal,
 ): Promise<void> {
-  const old = fragment`dms_download WHERE create_time < ${new Date(clock.now().getTime() - days * DAY_MS)}`;
-  return inBatches(sql, old, signal, (ids) => sql`DELETE FROM dms_download WHERE id IN (${ids})`.run());
+  const old = fragment`create_time < ${new Date(clock.now().getTime() - days * DAY_MS)}`;
+  return deleteInBatches(sql, "dms_download", old, signal);
 }

@@ -7,7 +7,6 @@ const PRUNE_EVERY_MS = 3_600_000;
 
 export interface Operations {
   readonly settings: OperationSettings;
-  close?(): Promise<void>;
 }
 
 export function createOperations(services: Services): Operations {

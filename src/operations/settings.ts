@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { type Environment, positiveNumber, readSettings, wholeNumber } from "../read-settings.js";
-import { listOf } from "./list-setting.js";
+import { type Environment, listOf, positiveNumber, readSettings, wholeNumber } from "../read-settings.js";
 
 const origin = z
   .string()

@@ -1,6 +1,6 @@
-import { setImmediate } from "node:timers/promises";
 import type { Database } from "../database/database.js";
-import type { Fragment } from "../database/fragment.js";
+import { type Fragment, fragment } from "../database/fragment.js";
+import { deleteInBatches } from "../database/in-batches.js";
 import type { Sql } from "../database/sql.js";
 import { fromOptionalTime, fromStoredTime } from "../database/stored-time.js";
 import { insertRows } from "../database/write-rows.js";
@@ -10,8 +10,6 @@ import type { Span } from "./windows.js";
 export const EXECUTION_STATUSES = ["unfinished", "succeeded", "failed", "skipped"] as const;
 export type ExecutionStatus = (typeof EXECUTION_STATUSES)[number];
 export const MAX_EXECUTION_MESSAGE = 1000;
-
-const PRUNED_AT_ONCE = 1000;
 
 export const codeOf = (status: ExecutionStatus): number => EXECUTION_STATUSES.indexOf(status);
 
@@ -99,13 +97,7 @@ export async function selectExecutions(sql: Sql, rest: Fragment): Promise<Stored
 }
 
 /** A skip is kept for ever, as the only trace of a range that was never scanned. */
-export async function pruneExecutions({ sql }: Database, before: Date, signal: AbortSignal): Promise<void> {
-  while (!signal.aborted) {
-    const old = await sql<{ id: number }>`
-      SELECT id FROM dms_scan_execution WHERE create_time < ${before} AND status <> ${codeOf("skipped")}
-      LIMIT ${PRUNED_AT_ONCE}`.rows();
-    if (old.length === 0) return;
-    await sql`DELETE FROM dms_scan_execution WHERE id IN (${old.map(({ id }) => id)})`.run();
-    await setImmediate();
-  }
+export function pruneExecutions({ sql }: Database, before: Date, signal: AbortSignal): Promise<void> {
+  const old = fragment`create_time < ${before} AND status <> ${codeOf("skipped")}`;
+  return deleteInBatches(sql, "dms_scan_execution", old, signal);
 }

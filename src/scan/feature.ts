@@ -8,9 +8,7 @@ import { Scheduler } from "./schedules/scheduler.js";
 const TICK_EVERY_MS = 500;
 const PRUNE_EVERY_MS = 10 * 60_000;
 
-export type Schedules = Scheduler & { close?(): Promise<void> };
-
-export async function createSchedules(services: Services, handlers: CombinationTaskHandler): Promise<Schedules> {
+export function createSchedules(services: Services, handlers: CombinationTaskHandler): Scheduler {
   const { env, chores, database, clock } = services;
   const { scanDays } = readSettings(env, { scanDays: positiveNumber(36_500).default(30) });
   const scheduler = new Scheduler(services, handlers);

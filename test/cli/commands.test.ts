@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { decodeJwt } from "jose";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { z } from "zod";
 import { paramsOf } from "../../src/cli/arguments.js";
 import { taskport } from "../support/cli.js";
 import { DATABASES } from "../support/databases.js";
@@ -90,4 +91,9 @@ it("types each --param as the handler's schema does", () => {
     ["ids", "x"],
   ];
   expect(paramsOf(pairs, { properties })).toEqual({ n: 5, flag: false, code: "007", ids: [1, 2, "x"] });
+});
+
+it("gives a --param the type of a schema that has a name of its own", () => {
+  const schema = z.toJSONSchema(z.object({ n: z.int().meta({ id: "Count" }) }));
+  expect(paramsOf([["n", "5"]], schema)).toEqual({ n: 5 });
 });

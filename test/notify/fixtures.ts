@@ -13,7 +13,7 @@ export const ROBOT_SECRET = `SEC${randomBytes(32).toString("hex")}`;
 export const ROBOT_TOKEN = randomBytes(32).toString("hex");
 
 @injectable()
-export class FruitExport extends ExportHandler<unknown, { name: string }> {
+class FruitExport extends ExportHandler<unknown, { name: string }> {
   readonly biz = { type: 901, name: "fruit", title: { en: "Fruit", zh: "水果" } };
   override readonly access = "merchant";
   readonly columns = [{ key: "name", header: "Name", type: "text" }] as const;
@@ -22,7 +22,7 @@ export class FruitExport extends ExportHandler<unknown, { name: string }> {
 }
 
 @injectable()
-export class Errand extends JobHandler<{ fail?: string }> {
+class Errand extends JobHandler<{ fail?: string }> {
   readonly biz = { type: 902, name: "errand" };
   override readonly access = "merchant";
   override readonly params = z.object({ fail: z.string().optional() });
@@ -43,7 +43,7 @@ export interface Received {
 type Answer = (response: ServerResponse, request: Received) => unknown;
 
 /** An HTTP server that keeps what it gets. `script` holds the answers to the next requests. */
-export async function startReceiver(usual: Answer = (response) => response.end()) {
+async function startReceiver(usual: Answer = (response) => response.end()) {
   const received: Received[] = [];
   const script: Answer[] = [];
   const server = createServer(async (request, response) => {

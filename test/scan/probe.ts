@@ -42,7 +42,7 @@ export class ProbeScan extends ScanHandler {
 }
 
 /** A lane's committed windows, in the order that they were written, as [start, end] in milliseconds. */
-export async function effectsOf(sql, lane = "m1/a") {
+async function effectsOf(sql, lane = "m1/a") {
   const rows = await sql`SELECT start_time, end_time FROM effects WHERE lane = ${lane} ORDER BY id`.rows();
   return rows.map((row) => [row.start_time, row.end_time].map((time) => fromStoredTime(time).getTime()));
 }

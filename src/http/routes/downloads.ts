@@ -8,8 +8,9 @@ import { type DownloadFilter, listDownloads, storeDownload } from "../../operati
 import type { ByteRange } from "../../storage/file-store.js";
 import type { Task } from "../../tasks/task.js";
 import { findVisibleTask } from "../../tasks/visible-tasks.js";
-import { taskNoParams } from "../task-view.js";
-import { type IdPage, pageQuery, readPage } from "./id-pages.js";
+import { ADMINS } from "../authenticate.js";
+import { taskNoParams, time } from "../task-view.js";
+import { type IdPage, pageQuery, pageSchema, readPage } from "./id-pages.js";
 
 const downloadSchema = z.object({
   taskNo: z.string(),
@@ -21,7 +22,7 @@ const downloadSchema = z.object({
   merchantId: z.string().nullable(),
   address: z.string().optional().describe("For admins only: the client's IP address"),
   range: z.string().nullable().describe("The bytes asked for, if not the whole file"),
-  time: z.string().meta({ format: "date-time" }),
+  time,
 });
 
 export type DownloadView = z.output<typeof downloadSchema>;
@@ -60,7 +61,7 @@ export async function recordDownload(
 export function downloadRoutes(api: Api, { database: { sql } }: App): void {
   const listing = {
     tags: ["downloads"],
-    response: { 200: z.object({ items: z.array(downloadSchema), next: z.string().nullable() }) },
+    response: { 200: pageSchema(downloadSchema) },
   };
   const list = async (
     viewer: Principal,
@@ -80,7 +81,7 @@ export function downloadRoutes(api: Api, { database: { sql } }: App): void {
   api.get(
     "/downloads",
     {
-      config: { roles: ["admin"] },
+      config: ADMINS,
       schema: {
         ...listing,
         summary: "Who downloaded which file, newest first",

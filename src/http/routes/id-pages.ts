@@ -9,6 +9,12 @@ export const pageQuery = {
     .optional(),
 };
 
+export function pageSchema<Item extends z.ZodType>(
+  item: Item,
+): z.ZodObject<{ items: z.ZodArray<Item>; next: z.ZodNullable<z.ZodString> }> {
+  return z.object({ items: z.array(item), next: z.string().nullable() });
+}
+
 export interface IdPage<Row> {
   readonly items: Row[];
   readonly next: string | null;

@@ -11,11 +11,10 @@ import { DELIVERY_STATUSES, deliveriesOf, type Notification } from "../../notify
 import { linesOf, subjectOf } from "../../notify/wording.js";
 import { ID, selectTasks } from "../../tasks/task-table.js";
 import { findVisibleTask } from "../../tasks/visible-tasks.js";
-import { taskNoParams, viewFor } from "../task-view.js";
-import { pageQuery, readPage } from "./id-pages.js";
+import { taskNoParams, time, viewFor } from "../task-view.js";
+import { pageQuery, pageSchema, readPage } from "./id-pages.js";
 
 const tags = ["notifications"];
-const time = z.string().meta({ format: "date-time" });
 
 const inboxItemSchema = z.object({
   id: z.int(),
@@ -86,7 +85,7 @@ export function notificationRoutes(api: Api, app: App, root: string): void {
         tags,
         summary: "Your inbox, newest first",
         querystring: z.strictObject({ unread: z.stringbool().optional().describe("Only unread ones"), ...pageQuery }),
-        response: { 200: unreadSchema.extend({ items: z.array(inboxItemSchema), next: z.string().nullable() }) },
+        response: { 200: pageSchema(inboxItemSchema).extend(unreadSchema.shape) },
       },
     },
     async ({ principal, query }) => {

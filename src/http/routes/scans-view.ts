@@ -5,9 +5,7 @@ import type { ScanLag } from "../../scan/lag.js";
 import type { Partition } from "../../scan/partitions.js";
 import type { ScanHandler } from "../../scan/scan-handler.js";
 import { lagSeconds } from "../../scan/windows.js";
-
-export const ADMINS = { roles: ["admin"] } as const;
-export const time: z.ZodString = z.string().meta({ format: "date-time" });
+import { time } from "../task-view.js";
 
 export const scanSchema = z.object({
   biz: z.string(),

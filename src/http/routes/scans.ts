@@ -8,9 +8,10 @@ import { instant, replayRange } from "../../scan/replay.js";
 import { ScanHandler } from "../../scan/scan-handler.js";
 import { skipWindow } from "../../scan/skip.js";
 import { executionsOf, findPartition, readTimeline } from "../../scan/timeline.js";
+import { ADMINS } from "../authenticate.js";
 import { taskSchema, viewOf } from "../task-view.js";
+import { pageQuery, pageSchema, readPage } from "./id-pages.js";
 import {
-  ADMINS,
   executionSchema,
   executionView,
   iso,
@@ -24,7 +25,6 @@ import {
 const tags = ["scans"];
 const scanParams = z.object({ biz: z.string().max(64) });
 const partitionParams = scanParams.extend({ id: z.coerce.number().int() });
-const limit = z.coerce.number().int().min(1).max(200).default(50);
 
 const timelineQuery = z.strictObject({
   merchantId: z.string().max(64).optional(),
@@ -33,7 +33,7 @@ const timelineQuery = z.strictObject({
   sort: z.enum(["worst", "merchant"]).default("worst").describe("`worst`: failing first, then by lag"),
   from: instant.optional().describe("Defaults to 48 windows before `to`"),
   to: instant.optional().describe("Defaults to now"),
-  limit,
+  limit: z.coerce.number().int().min(1).max(200).default(50),
   offset: z.coerce.number().int().min(0).default(0),
 });
 
@@ -89,15 +89,14 @@ export function scanRoutes(api: Api, app: App): void {
         tags,
         summary: "Every execution of a partition, newest first",
         params: partitionParams,
-        querystring: z.strictObject({ limit, cursor: z.coerce.number().int().optional() }),
-        response: { 200: z.object({ items: z.array(executionSchema), next: z.string().nullable() }) },
+        querystring: z.strictObject(pageQuery),
+        response: { 200: pageSchema(executionSchema) },
       },
     },
     async ({ params, query }) => {
       const partition = await findPartition(app, scanNamed(params.biz), params.id);
-      const found = await executionsOf(app, partition, query.limit + 1, query.cursor);
-      const items = found.slice(0, query.limit);
-      return { items: items.map(executionView), next: found.length > items.length ? String(items.at(-1)?.id) : null };
+      const { items, next } = await readPage(query, (limit, before) => executionsOf(app, partition, limit, before));
+      return { items: items.map(executionView), next };
     },
   );
 

@@ -4,13 +4,12 @@ import type { Api } from "../../dispatch/business.js";
 import { scheduleDefinition } from "../../scan/schedules/definition.js";
 import type { Schedule } from "../../scan/schedules/scheduler.js";
 import { TASK_STATUSES } from "../../tasks/states.js";
-import { taskSchema, viewOf } from "../task-view.js";
-import { scanRoutes } from "./scans.js";
-import { ADMINS, time } from "./scans-view.js";
+import { ADMINS } from "../authenticate.js";
+import { taskSchema, time, viewOf } from "../task-view.js";
 
 const tags = ["schedules"];
 
-export const scheduleSchema = z.object({
+const scheduleSchema = z.object({
   name: z.string(),
   biz: z.string(),
   cron: z.string(),
@@ -93,6 +92,4 @@ export function scheduleRoutes(api: Api, app: App): void {
     async ({ params, principal }, reply) =>
       reply.code(202).send(viewOf(await schedules.trigger(params.name, principal))),
   );
-
-  scanRoutes(api, app);
 }

@@ -7,7 +7,7 @@ import { TASK_KINDS, TASK_STATUSES } from "../../tasks/states.js";
 import { findVisibleTask, listTasks } from "../../tasks/visible-tasks.js";
 import { attemptView, taskNoParams, taskSchema, viewFor, viewOf } from "../task-view.js";
 import { bizTypeOf } from "./handlers.js";
-import { pageQuery, readPage } from "./id-pages.js";
+import { pageQuery, pageSchema, readPage } from "./id-pages.js";
 
 const tags = ["tasks"];
 
@@ -57,7 +57,7 @@ export function taskRoutes(api: Api, app: App, root: string): void {
         tags,
         summary: "List tasks, newest first",
         querystring: listQuery,
-        response: { 200: z.object({ items: z.array(taskSchema), next: z.string().nullable() }) },
+        response: { 200: pageSchema(taskSchema) },
       },
     },
     async ({ principal, query: { biz, limit, cursor, ...filter } }) => {

@@ -1,5 +1,6 @@
-import type { Fragment } from "../database/fragment.js";
-import type { Sql } from "../database/sql.js";
+import { setImmediate } from "node:timers/promises";
+import { type Fragment, fragment, sqlName } from "./fragment.js";
+import type { Sql } from "./sql.js";
 
 const BATCH = 500;
 
@@ -17,5 +18,14 @@ export async function inBatches(
     const rows = await sql<{ id: number }>`SELECT id FROM ${from} LIMIT ${BATCH}`.rows();
     if (rows.length > 0) await change(rows.map(({ id }) => id));
     if (rows.length < BATCH) return;
+    // SQLite answers at once, so a long run would otherwise hold up every request and heartbeat.
+    await setImmediate();
   }
+}
+
+export function deleteInBatches(sql: Sql, table: string, where: Fragment, signal: AbortSignal): Promise<void> {
+  const name = sqlName(table);
+  return inBatches(sql, fragment`${name} WHERE ${where}`, signal, (ids) =>
+    sql`DELETE FROM ${name} WHERE id IN (${ids})`.run(),
+  );
 }
