@@ -1,15 +1,15 @@
 import { randomBytes } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createConnection } from "mysql2/promise";
 import { merchantUser, startTaskport } from "taskport/testing";
 import { expect, it, onTestFinished } from "vitest";
+import { example } from "../docs/pages.js";
 import { CHECKOUT, taskport } from "../support/cli.js";
 import { createDatabase, DATABASES } from "../support/databases.js";
 import { serverUrl } from "../support/needs.js";
 
 const HANDLERS = join(CHECKOUT, "handlers");
-const GRANTS = /```sql\n(CREATE USER[^`]+)```/.exec(readFileSync(join(CHECKOUT, "docs/deployment.md"), "utf8"))[1];
+const GRANTS = example("docs/deployment.md", "CREATE USER");
 
 it.for(DATABASES.filter(({ name }) => name !== "sqlite"))(
   "runs on $name with only the grants that the docs list",

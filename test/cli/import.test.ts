@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import { taskport } from "../support/cli.js";
 import { DATABASES } from "../support/databases.js";
-import { createDeployment, handlerFolder } from "../support/service.js";
+import { deploymentForTest, handlerFolder } from "../support/service.js";
 
 const FILE = `Ref;customer_name;phone;address;sku;quantity;amount;status;created_at;shelf
 A;Ann;0123;Mill Road;S-1;1;1.234,5;paid;03/04/2026;7
@@ -12,8 +12,7 @@ B;Bob;0124;Mill Road;S-1;many;2;paid;03/04/2026;8
 `;
 
 async function folderFor(kind) {
-  const { env, dataDir, remove } = await createDeployment(kind, { TASKPORT_HANDLERS: handlerFolder("orders") });
-  onTestFinished(remove);
+  const { env, dataDir } = await deploymentForTest(kind, { TASKPORT_HANDLERS: handlerFolder("orders") });
   await writeFile(join(dataDir, "in.csv"), FILE);
   return { dataDir, run: (line) => taskport(env, line.split(" "), dataDir) };
 }

@@ -2,15 +2,14 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { openFoundation } from "../../src/app.js";
 import { createApp, defineBusiness, rawSql } from "../../src/index.js";
 import { DATABASES } from "../support/databases.js";
-import { createDeployment } from "../support/service.js";
+import { deploymentForTest } from "../support/service.js";
 
 const table = (schema, name) => schema.createTable(name, { columns: { id: schema.id } });
 const shop = { name: "shop/001", steps: (schema) => [table(schema, "shop_a"), table(schema, "shop_b")] };
 
 describe.each(DATABASES)("migrations on $name", (kind) => {
   async function deploy() {
-    const { env, remove } = await createDeployment(kind);
-    onTestFinished(remove);
+    const { env } = await deploymentForTest(kind);
     const open = async (...migrations) => {
       const { migrator, databases } = await openFoundation({ env, handlers: [defineBusiness({ migrations })] });
       onTestFinished(() => databases.close());

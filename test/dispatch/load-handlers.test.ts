@@ -1,9 +1,9 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import { createApp } from "../../src/index.js";
 import { taskport } from "../support/cli.js";
-import { createDeployment } from "../support/service.js";
+import { deploymentForTest } from "../support/service.js";
 
 const handler = (className, type, name, body = "") => `
   class ${className} extends ExportHandler {
@@ -17,8 +17,7 @@ const IMPORT = 'import { ExportHandler } from "taskport";';
 
 /** A handlers folder outside the checkout, with no node_modules near it. */
 async function folderWith(files: Record<string, string>) {
-  const { env, dataDir, remove } = await createDeployment();
-  onTestFinished(remove);
+  const { env, dataDir } = await deploymentForTest();
   for (const [name, text] of Object.entries(files)) {
     const path = join(dataDir, "handlers", name);
     await mkdir(dirname(path), { recursive: true });

@@ -1,5 +1,5 @@
 import { execFile, spawn } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
@@ -9,12 +9,9 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { CHECKOUT, CLI, taskport } from "../support/cli.js";
 import { createDatabase } from "../support/databases.js";
 import { lacks, serverUrl } from "../support/needs.js";
-import { createDeployment, csvRows, eventually } from "../support/service.js";
+import { csvRows, deploymentForTest, eventually } from "../support/service.js";
+import { example, read } from "./pages.js";
 
-const read = (page: string) => readFileSync(join(CHECKOUT, page), "utf8");
-/** The page's first code block that has `text` in it. */
-const example = (page: string, text: string) =>
-  [...read(page).matchAll(/^```\w+\n(.*?)^```/gms)].find(([, code]) => code.includes(text))[1];
 const PAGES = [
   "README.md",
   "README.zh-CN.md",
@@ -25,14 +22,8 @@ const PAGES = [
     .map((name) => `docs/${name}`),
 ];
 
-async function emptyFolder() {
-  const deployment = await createDeployment();
-  onTestFinished(deployment.remove);
-  return deployment;
-}
-
-it("submits an export to the demo and downloads it, with the README's curl lines", async () => {
-  const { env, dataDir } = await emptyFolder();
+it("answers the curl lines of the README, the demo's welcome, and the notification and Amazon pages", async () => {
+  const { env, dataDir } = await deploymentForTest();
   const options = { cwd: dataDir, env: { PATH: process.env.PATH, ...env } };
   const demo = spawn(process.execPath, [CLI, "demo"], { ...options, stdio: ["ignore", "pipe", "inherit"] });
   onTestFinished(() => new Promise((resolve) => demo.on("exit", resolve).kill()));
@@ -51,6 +42,20 @@ it("submits an export to the demo and downloads it, with the README's curl lines
   expect(new Set(sheet.getColumn(3).values.slice(1))).toEqual(new Set(["Merchant", "m1"]));
   expect(new Set(sheet.getColumn(10).values.slice(1))).toEqual(new Set(["Status", "Paid"]));
   expect(JSON.parse(await bash(/curl .*/.exec(printed)[0]))).toMatchObject({ biz: "order-export", status: "pending" });
+
+  const token = (await taskport(env, ["token", "--user", "ann", "--merchant", "m1"], dataDir)).stdout.trim();
+  const repliesTo = async (page) => {
+    const lines = example(page, "curl").replaceAll("localhost:3000", url).replaceAll("curl ", "curl -sSf -w '\\n' ");
+    return (await bash(`TOKEN=${token}\n${lines}`))
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+  };
+  expect(await repliesTo("docs/notifications.md")).toMatchObject([{ notify: { type: "inbox" } }, { next: null }]);
+  expect(await repliesTo("docs/amazon.md")).toMatchObject([
+    { held: true },
+    { heldShops: expect.arrayContaining(["m1-us"]) },
+  ]);
 });
 
 describe.skipIf(lacks("mysql"))("on a table of one's own in MySQL", () => {
@@ -64,7 +69,7 @@ describe.skipIf(lacks("mysql"))("on a table of one's own in MySQL", () => {
     await connection.query(
       "INSERT INTO customers VALUES (1, 'm1', '王芳', '2026-03-14 08:00'), (2, 'm2', 'Sam', '2026-03-14 09:00'), (3, 'm1', 'Ann', '2026-03-15 09:00')",
     );
-    const { env, dataDir } = await emptyFolder();
+    const { env, dataDir } = await deploymentForTest();
     await mkdir(join(dataDir, "handlers"));
     await writeFile(join(dataDir, "handlers/customers.ts"), example("README.md", "class CustomerExport"));
     await writeFile(join(dataDir, "handlers/joiners.ts"), example("docs/handlers.md", "class JoinerExport"));

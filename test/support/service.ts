@@ -41,6 +41,13 @@ export async function createDeployment(kind?: DatabaseKind, settings: Record<str
   return { env, dataDir, remove };
 }
 
+/** The same, removed when the running test ends. */
+export async function deploymentForTest(...args: Parameters<typeof createDeployment>) {
+  const deployment = await createDeployment(...args);
+  onTestFinished(deployment.remove);
+  return deployment;
+}
+
 export interface ServiceOptions extends AppOptions {
   /** A new deployment on this kind of database; SQLite by default. */
   readonly database?: DatabaseKind;
