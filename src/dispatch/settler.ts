@@ -44,9 +44,15 @@ export class Settler {
       for (const { claim, done } of batch)
         done(stored.some(({ id, claimNo }) => id === claim.id && claimNo === claim.claimNo));
     } catch (error) {
-      if (isPassingFault(error) && !this.givingUp) {
+      const passing = isPassingFault(error);
+      if (passing && !this.givingUp) {
         await sleep(RETRY_MS);
         this.waiting.push(...batch);
+      } else if (passing) {
+        // Only the one connection may have broken.
+        if (!lastTry) return this.write(batch, true);
+        log.error({ err: error }, "Outcomes could not be stored before the shutdown");
+        for (const { done } of batch) done(false);
       } else if (batch.length > 1) {
         for (const one of batch) await this.write([one]);
       } else {
