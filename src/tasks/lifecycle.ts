@@ -1,5 +1,6 @@
 import type { Principal } from "../auth/principal.js";
 import type { Database } from "../database/database.js";
+import { isPassingFault } from "../database/faults.js";
 import { type Fragment, fragment } from "../database/fragment.js";
 import type { Sql } from "../database/sql.js";
 import { Refusal } from "../errors.js";
@@ -75,6 +76,18 @@ export class Lifecycle {
   async reap(): Promise<void> {
     const ids = await this.expired.find(this.database.sql);
     if (ids.length === 0) return;
+    try {
+      await this.takeBack(ids);
+    } catch (error) {
+      if (isPassingFault(error) || ids.length === 1) throw error;
+      // A task whose end a listener refuses would be in every later batch too, and hold back all the others.
+      const errors: unknown[] = [];
+      for (const id of ids) await this.takeBack([id]).catch((own: unknown) => errors.push(own));
+      if (errors.length > 0) throw errors[0];
+    }
+  }
+
+  private async takeBack(ids: readonly number[]): Promise<void> {
     await this.conclude(async (sql) => {
       const tasks = await selectTasks(
         sql,
