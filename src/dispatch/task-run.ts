@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Sql } from "../database/sql.js";
 import type { Json } from "../json.js";
 import type { Log } from "../log.js";
-import { LeaseLostError, type RunState, renewLease, withForgiveness } from "../tasks/leases.js";
+import { hasMoved, LeaseLostError, type RunState, renewLease, withForgiveness } from "../tasks/leases.js";
 import type { Progress, Task } from "../tasks/task.js";
 import type { Services } from "./services.js";
 
@@ -58,7 +58,7 @@ export class TaskRun {
 
   /** A suspect clears itself by moving its checkpoint. */
   get isSuspect(): boolean {
-    return this.task.suspect && this.checkpoint === this.task.checkpoint;
+    return this.task.suspect && !hasMoved(this.checkpoint, this.task.checkpoint);
   }
 
   get log(): Log {

@@ -63,7 +63,9 @@ export async function renewLeases<Beat extends { readonly task: Claim; readonly 
 
 /** A checkpoint that moved shows that the task gets somewhere, so its earlier failures no longer count against it. */
 export function withForgiveness(state: RunState, previousCheckpoint: unknown): RunState {
-  const moved =
-    state.checkpoint !== undefined && JSON.stringify(state.checkpoint) !== JSON.stringify(previousCheckpoint);
-  return moved ? { ...state, failures: 0, outages: 0 } : state;
+  return hasMoved(state.checkpoint, previousCheckpoint) ? { ...state, failures: 0, outages: 0 } : state;
+}
+
+export function hasMoved(checkpoint: unknown, previous: unknown): boolean {
+  return checkpoint !== undefined && JSON.stringify(checkpoint) !== JSON.stringify(previous);
 }

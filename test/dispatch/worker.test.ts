@@ -1,4 +1,5 @@
 import { describe, expect, it, vi } from "vitest";
+import { ConnectionError } from "../../src/database/faults.js";
 import { DATABASES } from "../support/databases.js";
 import { eventually, user } from "../support/service.js";
 import { gate, JOBS, job, queueOn, untilStopped } from "../tasks/queue.js";
@@ -133,6 +134,50 @@ describe.each(DATABASES)("workers on $name", (kind) => {
     await queue.worker();
     await queue.until(task, "succeeded");
     expect(await queue.outcomes(task)).toEqual([...Array(4).fill("interrupted"), "succeeded"]);
+  });
+
+  it.each([
+    ["store the same outcomes when one connection breaks", 1, "interrupted"],
+    ["leave all their tasks to the leases when the database is down", 2, "running"],
+  ])("at shutdown, %s", async (_, breaks, outcome) => {
+    const tasks = await queue.submitMany(3, job(untilStopped));
+    const worker = await queue.worker();
+    await eventually(async () => expect(await count(1)).toBe(3));
+    const settle = vi.spyOn(worker.lifecycle, "settle");
+    for (let at = 0; at < breaks; at++) settle.mockRejectedValueOnce(new ConnectionError("Gone"));
+    await worker.stop();
+    expect(settle).toHaveBeenCalledTimes(2);
+    for (const task of tasks) expect(await queue.outcomes(task)).toEqual([outcome]);
+  });
+
+  it("take back a dead worker's other tasks when the end of one can't be stored", async () => {
+    const [refused, other] = await queue.submitMany(2);
+    await queue.claim(2, { leaseSeconds: -1 });
+    await queue.sql`UPDATE dms_import_export_task SET max_attempts = 1 WHERE task_no = ${refused.taskNo}`.run();
+    const { lifecycle } = await queue.node();
+    lifecycle.onEnd(() => Promise.reject(new Error("Refused")));
+    await expect(lifecycle.reap()).rejects.toThrow("Refused");
+    expect((await queue.read(other)).status).toBe("pending");
+  });
+
+  it("start no second suspect beside one that has only saved its old checkpoint again", async () => {
+    const [saved, finish] = [gate(), gate()];
+    await queue.submit(
+      job(async (ctx) => {
+        await ctx.save({ page: 1 });
+        saved.open();
+        await finish.opened;
+      }),
+    );
+    const bystander = await queue.submit(job(undefined, { runAt: new Date(Date.now() + 3_600_000) }));
+    await queue.sql`UPDATE dms_import_export_task SET suspect = 1, checkpoint = '{"page":1}'`.run();
+    await queue.worker();
+    await saved.opened;
+    queue.pass(7_200_000);
+    await eventually(async () => expect((await queue.read(bystander)).runAt).not.toEqual(bystander.runAt));
+    expect((await queue.read(bystander)).claimNo).toBe(0);
+    finish.open();
+    await queue.until(bystander, "succeeded");
   });
 
   it("show live progress, with its rate and the time left, on another node's event stream", async () => {
