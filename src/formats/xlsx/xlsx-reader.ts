@@ -10,6 +10,8 @@ import { ZipParts } from "./zip-parts.js";
 
 const TAIL_BYTES = 4096;
 const ROW_END = Buffer.from("w>");
+/** Whole chunks with no end of a row or a string. A cell past the limit spans more than this. */
+const LONG_STRETCH_BYTES = READ_LIMITS.cellCharacters / 4;
 const ROOT_END = /<\/([^<>:]+:)?(worksheet|sst)\s*>|<([^<>:]+:)?(worksheet|sst)\b[^<>]*\/>/;
 
 /** One `rows` loop runs at a time, since all sheets load their strings from one stream. */
@@ -58,19 +60,29 @@ export class XlsxReader implements Spreadsheet {
     }
   }
 
-  /** Checks each part's checksum, and that its writer got as far as closing it. The thread pool does the inflating. */
+  /**
+   * Checks each part's checksum, and that its writer got as far as closing it. The thread pool does the inflating.
+   * The cells are read only if a row or a string is long enough to be past a limit.
+   */
   async verify(sheets: readonly Sheet[], signal?: AbortSignal): Promise<number> {
     let rows = 0;
+    let longest = 0;
     for (const part of largeParts(this.workbook, sheets as readonly Worksheet[])) {
+      const isStrings = part === this.workbook.stringsPart;
       let tail = Buffer.alloc(0);
+      let stretch = 0;
       for await (const chunk of this.zip.read(part)) {
         signal?.throwIfAborted();
-        if (part !== this.workbook.stringsPart) rows += countRowEnds(chunk);
+        if (!isStrings) rows += countRowEnds(chunk);
+        stretch = chunk.includes(isStrings ? "si>" : "row>") ? 0 : stretch + chunk.length;
+        longest = Math.max(longest, stretch);
         tail = Buffer.concat([tail, chunk.subarray(-TAIL_BYTES)]).subarray(-TAIL_BYTES);
       }
-      const unused = tail.length === 0 && part === this.workbook.stringsPart;
+      const unused = tail.length === 0 && isStrings;
       if (!unused && !ROOT_END.test(tail.toString())) throw damagedWorkbook(`${part} ends too early`);
     }
+    if (longest > LONG_STRETCH_BYTES)
+      for (const sheet of sheets) for await (const _ of this.rows(sheet)) signal?.throwIfAborted();
     return rows;
   }
 
