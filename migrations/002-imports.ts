@@ -13,7 +13,7 @@ export const imports: Migration = {
         expire_time: `${schema.time} NOT NULL`,
       },
       primaryKey: ["upload_id"],
-      indexes: { dms_upload_expiry: ["expire_time"] },
+      indexes: { dms_upload_expiry: ["expire_time"], dms_upload_owner: ["merchant_id", "create_user"] },
     }),
     schema.createTable("dms_import_rejected_row", {
       columns: {

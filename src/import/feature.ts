@@ -12,8 +12,12 @@ import { Uploads } from "./uploads.js";
 const UPLOADS_EVERY_MS = 10 * 60_000;
 const SCRATCH_EVERY_MS = 30_000;
 
+/** By default, somebody may keep this many uploads of the largest size. */
+const LARGEST_PER_USER = 10;
+
 const settings = {
   uploadMegabytes: positiveNumber(1_000_000).default(1024),
+  uploadUserMegabytes: positiveNumber(1_000_000_000).optional(),
   uploadHours: positiveNumber(24 * 365).default(24),
   scratchDir: z.string().optional(),
 };
@@ -22,16 +26,18 @@ export interface Imports {
   readonly uploads: Uploads;
   readonly scratch: Scratch;
   readonly uploadMegabytes: number;
+  readonly uploadUserMegabytes: number;
   close?(): Promise<void>;
 }
 
 /** What imports are built on. It keeps no state, so a task makes its own. */
 export function importsOf(services: Services): Imports {
-  const { uploadMegabytes, uploadHours, scratchDir } = readSettings(services.env, settings);
+  const { uploadMegabytes, uploadUserMegabytes, uploadHours, scratchDir } = readSettings(services.env, settings);
   return {
     uploads: new Uploads(services, uploadHours),
     scratch: new Scratch(resolve(scratchDir ?? join(services.settings.dataDir, "scratch"))),
     uploadMegabytes,
+    uploadUserMegabytes: uploadUserMegabytes ?? LARGEST_PER_USER * uploadMegabytes,
   };
 }
 

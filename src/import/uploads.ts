@@ -16,6 +16,7 @@ import { TASKS } from "../tasks/task-table.js";
 import { cut } from "../text.js";
 import { DAY_MS } from "../time/wall-time.js";
 
+export const MIB = 1024 * 1024;
 const FOLDER = "uploads/";
 const BATCH = 500;
 const GONE = { en: "The uploaded file has expired. Upload it again.", zh: "上传的文件已过期，请重新上传。" };
@@ -60,6 +61,31 @@ export class Uploads {
       throw error;
     });
     return { uploadId, fileName, size, expireTime };
+  }
+
+  /** Adds an upload of `size` bytes, unless that takes its uploader past `megabytes`. */
+  async addWithin(megabytes: number, size: number, ...upload: Parameters<Uploads["add"]>): Promise<Upload> {
+    const [principal] = upload;
+    await this.checkRoom(principal, megabytes, size);
+    const added = await this.add(...upload);
+    // Uploads that arrive together all pass the first check.
+    await this.checkRoom(principal, megabytes).catch(async (error: unknown) => {
+      await this.remove(added.uploadId);
+      throw error;
+    });
+    return added;
+  }
+
+  /** Refuses unless somebody's uploads, and `bytes` more, fit in their share of the store. */
+  private async checkRoom({ merchantId, userId }: Principal, megabytes: number, bytes = 0): Promise<void> {
+    const kept = await this.services.database.sql<{ size: number | string | null }>`
+      SELECT SUM(file_size) AS size FROM dms_import_upload
+      WHERE merchant_id = ${merchantId} AND create_user = ${userId}`.first();
+    if (Number(kept?.size ?? 0) + bytes <= megabytes * MIB) return;
+    throw new Refusal(
+      429,
+      `Your uploads would pass the limit of ${megabytes} MiB for one user. Each is deleted ${this.hours} hours after its last use, or later if its import failed: try again then.`,
+    );
   }
 
   /** Somebody's own upload. Each use starts its time afresh, so that it can't expire under a submit or a preview. */

@@ -104,6 +104,26 @@ describe("an upload", () => {
   });
 });
 
+it.each(DATABASES)("keeps each user to their share of the store on $name, until uploads expire", async (database) => {
+  const clock = new TestClock();
+  const env = { TASKPORT_UPLOAD_USER_MEGABYTES: "0.01" };
+  const { ann, as, app } = await itemService({}, { database, clock, env, role: "idle" });
+  const file = "code,count\n".padEnd(4000, "a,1\n");
+  expect((await upload(ann, file)).status).toBe(201);
+  const together = await Promise.all([1, 2, 3, 4].map(() => upload(ann, file)));
+  const kept = together.filter(({ status }) => status === 201).length;
+  expect(kept).toBeLessThanOrEqual(1);
+  expect(await leftIn(app)).toHaveLength(1 + kept);
+  expect((await upload(ann, file + file)).body).toMatchObject({
+    status: 429,
+    detail: expect.stringContaining("0.01 MiB"),
+  });
+  expect((await upload(as(user("bob")), file + file)).status).toBe(201);
+  clock.advance({ days: 2 });
+  await app.chores.runOnce("uploads");
+  expect((await upload(ann, file + file)).status).toBe(201);
+});
+
 describe.each(DATABASES)("retention on $name", (database) => {
   it("deletes an upload once no task can need it, and rejected rows with their task", async () => {
     const clock = new TestClock();

@@ -1,4 +1,5 @@
 import { createReadStream, createWriteStream } from "node:fs";
+import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import multipart from "@fastify/multipart";
@@ -15,10 +16,9 @@ import { localize } from "../../formats/locale.js";
 import { readFields, uploadIdText } from "../../import/import-request.js";
 import { importsOpenTo } from "../../import/open-imports.js";
 import { type ImportPreview, previewImport, previewSchema } from "../../import/preview.js";
-import { noSuchUpload, type Upload } from "../../import/uploads.js";
+import { MIB, noSuchUpload, type Upload } from "../../import/uploads.js";
 import { TimeZone } from "../../time/time-zone.js";
 
-const MIB = 1024 * 1024;
 const tags = ["imports"];
 
 const previewRequest = z.strictObject({
@@ -51,7 +51,7 @@ const viewOf = (upload: Upload, preview: ImportPreview): UploadView => ({
 });
 
 export async function uploadRoutes(api: Api, app: App): Promise<void> {
-  const { uploads, scratch, uploadMegabytes } = app.imports;
+  const { uploads, scratch, uploadMegabytes, uploadUserMegabytes } = app.imports;
 
   const preview = async (
     principal: Principal,
@@ -90,7 +90,8 @@ export async function uploadRoutes(api: Api, app: App): Promise<void> {
           const chosen = uploadFields.safeParse({ ...query, ...fields });
           if (!chosen.success) throw Refusal.invalid(problemsOf(chosen.error));
           const seen = await preview(principal, path, folder, chosen.data);
-          return viewOf(await uploads.add(principal, fileName, lazily(path)), seen);
+          const { size } = await stat(path);
+          return viewOf(await uploads.addWithin(uploadUserMegabytes, size, principal, fileName, lazily(path)), seen);
         });
         reply.code(201);
         return view;
