@@ -15,6 +15,16 @@ export interface ErrorCell {
 /** The `error` of a formula that the file holds no result for. */
 export const UNSAVED_FORMULA = "#UNSAVED!";
 
+/** Stands in a file of rejected rows where the row's own sheet lacked the column. An empty cell would clear the value. */
+export const ABSENT_MARK = {
+  en: "#UNCHANGED (the sheet had no such column)",
+  zh: "#保持不变（原工作表没有此列）",
+} as const;
+
+export function isAbsentMark(cell: Cell): boolean {
+  return cell === ABSENT_MARK.en || cell === ABSENT_MARK.zh;
+}
+
 /** `A` for 0, `AA` for 26. */
 export function columnLetters(index: number): string {
   return (index >= 26 ? columnLetters(Math.floor(index / 26) - 1) : "") + String.fromCharCode(65 + (index % 26));

@@ -1,7 +1,8 @@
 import { setImmediate } from "node:timers/promises";
-import type { Cell } from "../formats/cells.js";
+import { type Cell, isBlank } from "../formats/cells.js";
 import { type Localized, quoted } from "../formats/locale.js";
 import type { Problem, Table } from "../formats/readers.js";
+import { reportPlacesOf } from "./report-headers.js";
 import type { Place, SeenKeys } from "./seen-keys.js";
 
 const BATCH_CHARACTERS = 4_000_000;
@@ -25,7 +26,7 @@ export interface Batching<Row> {
   readonly signal: AbortSignal;
 }
 
-/** The table's rows in batches, with repeated keys rejected. A batch is from one sheet, so its rows have one shape. */
+/** The table's rows in batches, with repeated keys rejected. The rows of a batch all have the same columns. */
 export async function* batchesOf<Row>(
   table: Table<Row>,
   { from, size, keys, signal }: Batching<Row>,
@@ -33,10 +34,14 @@ export async function* batchesOf<Row>(
   let batch: Entry<Row>[] = [];
   let characters = 0;
   let ordinal = 0;
+  let batchShape = "";
   for await (const { sheet, rows } of table.batches()) {
     signal.throwIfAborted();
     const sheetIndex = table.sheets.indexOf(sheet);
-    for (const { number, cells, values, problems } of rows) {
+    const report = reportPlacesOf(sheet);
+    for (const { number, cells, shape, values, problems } of rows) {
+      // Somebody emptied a rejected row, and left its report.
+      if (report.length > 0 && cells.every((cell, at) => report.includes(at) || isBlank(cell))) continue;
       const entry: Entry<Row> = { ordinal: ordinal++, sheetIndex, number, cells, values, problems };
       const key = values === undefined ? undefined : keys?.of(values);
       const first = key === undefined || key === null ? undefined : keys?.seen.add(JSON.stringify(key), entry);
@@ -45,12 +50,14 @@ export async function* batchesOf<Row>(
         entry.problems = [
           { cause: repeats(first, first.sheetIndex !== sheetIndex && table.sheets[first.sheetIndex]?.name) },
         ];
-      if (batch.length >= size || characters >= BATCH_CHARACTERS || (batch[0] ?? entry).sheetIndex !== sheetIndex) {
+      const differs = batch[0] !== undefined && (batch[0].sheetIndex !== sheetIndex || batchShape !== shape);
+      if (batch.length >= size || characters >= BATCH_CHARACTERS || differs) {
         yield batch;
         batch = [];
         characters = 0;
       }
       batch.push(entry);
+      batchShape = shape;
       for (const cell of cells) characters += CELL_CHARACTERS + (typeof cell === "string" ? cell.length : 0);
     }
     // Lets the database's answers in, so that it never waits for the parser.

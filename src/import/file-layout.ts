@@ -1,17 +1,8 @@
 import { z } from "zod";
 import { FILE_TYPES } from "../formats/columns.js";
-import { wordingsOf } from "../formats/locale.js";
 import type { Table, TableSheet } from "../formats/readers.js";
 import type { Task } from "../tasks/task.js";
-
-/** The columns that a file of rejected rows starts with. An import passes over them. */
-export const REPORT_HEADERS = {
-  sheet: { en: "Error sheet", zh: "出错工作表" },
-  row: { en: "Error row", zh: "出错行号" },
-  reason: { en: "Error reason", zh: "出错原因" },
-} as const;
-
-const REPORT_WORDINGS = new Set(Object.values(REPORT_HEADERS).flatMap(wordingsOf));
+import { isReportHeader } from "./report-headers.js";
 
 export const sheetLayoutSchema = z.object({
   name: z.string().nullable().describe("Null in a csv"),
@@ -32,8 +23,6 @@ export const fileLayoutSchema = z.object({
 
 export type SheetLayout = z.output<typeof sheetLayoutSchema>;
 export type FileLayout = z.output<typeof fileLayoutSchema>;
-
-export const isReportHeader = (header: string): boolean => REPORT_WORDINGS.has(header);
 
 export function sheetLayoutOf({ name, headerRow, headers, keys }: TableSheet): SheetLayout {
   return { name: name ?? null, headerRow, headers: [...headers], keys: [...keys] };

@@ -3,16 +3,16 @@ import { outcomeOfError } from "../dispatch/outcome-of-error.js";
 import { storeFile } from "../dispatch/store-file.js";
 import { TaskContext } from "../dispatch/task-context.js";
 import { ErrorType, TaskError } from "../errors.js";
-import type { Columns } from "../formats/columns.js";
 import { FormatError } from "../formats/format-error.js";
 import { type Localized, quoted } from "../formats/locale.js";
-import { openTable, type ReadOptions, type Table } from "../formats/readers.js";
+import type { Table } from "../formats/readers.js";
 import type { Outcome, Yield } from "../tasks/outcome.js";
 import { TimeZone } from "../time/time-zone.js";
 import { batchesOf } from "./batches.js";
-import { type FileLayout, isReportHeader, layoutOfTable } from "./file-layout.js";
+import { type FileLayout, layoutOfTable } from "./file-layout.js";
 import { type ImportAttempt, ImportPass } from "./import-pass.js";
 import { countersOf, type ImportState, stateAt } from "./import-state.js";
+import { openUpload } from "./open-upload.js";
 import { reasonOf } from "./rejected-columns.js";
 import { rejectedFile } from "./rejected-file.js";
 import { deleteSomeRejectedRows, type RejectedRow, rejectedRowsFrom } from "./rejected-rows.js";
@@ -41,19 +41,6 @@ export async function importFile<Params, Row extends object>(
     return failure(attempt, error.text, { result: { option: error.option } });
   } finally {
     table?.close();
-  }
-}
-
-/** A file of rejected rows needs no mapping, and lacks the headers that its upload's mapping named. It may still be given. */
-async function openUpload<Row>(path: string, columns: Columns<Row>, options: ReadOptions): Promise<Table<Row>> {
-  try {
-    return await openTable(path, columns, options);
-  } catch (error) {
-    if (!(options.mapping && error instanceof FormatError && error.option === "mapping")) throw error;
-    const plain = await openTable(path, columns, { ...options, mapping: undefined }).catch(() => undefined);
-    if (plain?.sheets[0]?.headers.some(isReportHeader)) return plain;
-    plain?.close();
-    throw error;
   }
 }
 

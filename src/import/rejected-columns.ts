@@ -1,17 +1,20 @@
-import { type Cell, isBlank } from "../formats/cells.js";
+import { ABSENT_MARK, type Cell, isBlank } from "../formats/cells.js";
 import { titleOf } from "../formats/columns.js";
-import { type Locale, localize } from "../formats/locale.js";
+import type { Locale } from "../formats/locale.js";
 import { isTimeOnly } from "../formats/parse/dates.js";
 import { HeaderMatcher, type ImportColumn } from "../formats/read/headers.js";
 import { formatWallTime } from "../time/wall-time.js";
-import { type FileLayout, isReportHeader, REPORT_HEADERS, type SheetLayout } from "./file-layout.js";
+import type { FileLayout } from "./file-layout.js";
 import { LOST_CELL, type RejectedRow, type RowProblem } from "./rejected-rows.js";
+import { isReportHeader, reportHeadersFor } from "./report-headers.js";
 
 const IGNORED = { en: " (ignored)", zh: "（已忽略）" };
 const XLSX_CELL_CHARACTERS = 32_767;
 const SERIAL = /^\d{5}(\.\d+)?$/;
 const DAYS_TO_1904 = 1462;
 const XLSX_COLUMNS = 16_384;
+/** Any other error would be written as text, and pass for a value in the next round. */
+const XLSX_ERROR = /^#(?:N\/A|(?:DIV\/0|VALUE|REF|NUM|NULL)!|NAME\?)$/;
 
 export function reasonOf(problems: readonly RowProblem[], locale: Locale): string {
   return problems.map(({ reason }) => reason).join(locale === "zh" ? "；" : "; ");
@@ -25,8 +28,8 @@ export class RejectedColumns {
   readonly headers: string[];
   /** For each sheet, where each of its columns goes. An earlier round's report goes nowhere. */
   private readonly places: (number | undefined)[][];
-  /** For each sheet, a warning of the imported columns that only other sheets have. */
-  private readonly warnings: string[];
+  /** For each sheet, the places of the imported columns that only other sheets have. */
+  private readonly lacking: number[][];
   private readonly reportWidth: number;
   private readonly namedWidth: number;
 
@@ -37,10 +40,9 @@ export class RejectedColumns {
     private readonly locale: Locale,
     overflow: number,
   ) {
-    const { sheet, row, reason } = REPORT_HEADERS;
-    this.headers = (layout.fileType === "csv" ? [row, reason] : [sheet, row, reason]).map((text) => text[locale]);
-    this.reportWidth = this.headers.length;
     const matcher = new HeaderMatcher(columns);
+    this.headers = reportHeadersFor(layout.fileType, matcher, locale);
+    this.reportWidth = this.headers.length;
     const known = new Map<string, number>();
     this.places = layout.sheets.map(({ headers, keys }) => {
       const repeats = new Map<string, number>();
@@ -54,14 +56,17 @@ export class RejectedColumns {
         return known.get(identity);
       });
     });
-    this.warnings = layout.sheets.map((own) => this.warningFor(own, known));
+    const imported = new Set(layout.sheets.flatMap(({ keys }) => keys));
+    this.lacking = layout.sheets.map(({ keys }) =>
+      [...imported].flatMap((key) => (keys.includes(key) ? [] : (known.get(JSON.stringify(key)) ?? []))),
+    );
     this.namedWidth = this.headers.length;
     this.headers = [...this.headers, ...Array<string>(overflow).fill("")].slice(0, XLSX_COLUMNS);
   }
 
   cellsOf({ sheetIndex, number, problems, cells }: RejectedRow): Cell[] {
     const { fileType, sheets } = this.layout;
-    const reason = reasonOf(problems, this.locale) + this.warnings[sheetIndex];
+    const reason = reasonOf(problems, this.locale);
     const report = [sheets[sheetIndex]?.name ?? null, number, reason.slice(0, XLSX_CELL_CHARACTERS)];
     const row: Cell[] = report.slice(-this.reportWidth);
     const [places = [], keys = []] = [this.places[sheetIndex], sheets[sheetIndex]?.keys];
@@ -69,6 +74,7 @@ export class RejectedColumns {
       const place = at < places.length ? places[at] : this.namedWidth + at - places.length;
       if (place !== undefined) row[place] = fileType === "xlsx" ? this.inWorkbook(cell, keys[at]) : cell;
     });
+    for (const place of this.lacking[sheetIndex] ?? []) row[place] = ABSENT_MARK[this.locale];
     // A shifted row whose last cell was empty would look sound once every row is padded to one width.
     if (problems.some(({ shifted }) => shifted) && cells.slice(places.length).every(isBlank))
       row[this.namedWidth] = "?";
@@ -77,6 +83,7 @@ export class RejectedColumns {
 
   private inWorkbook(cell: Cell, key: string | null | undefined): Cell {
     if (typeof cell === "string" && cell.length > XLSX_CELL_CHARACTERS) return LOST_CELL;
+    if (typeof cell === "object" && cell && "error" in cell && !XLSX_ERROR.test(cell.error)) return LOST_CELL;
     // Written as a date cell, a bare time would gain the date of day zero.
     if (typeof cell === "object" && cell && "date" in cell && isTimeOnly(cell, this.layout.date1904))
       return formatWallTime(cell.date)
@@ -91,13 +98,5 @@ export class RejectedColumns {
   private headerFor(header: string, meant: ImportColumn | undefined, imported: ImportColumn | undefined): string {
     if (imported) return imported === meant ? header : titleOf(imported, this.locale);
     return meant && !meant.exportOnly ? header + IGNORED[this.locale] : header;
-  }
-
-  private warningFor({ keys }: SheetLayout, known: Map<string, number>): string {
-    const lacking = this.columns.filter(({ key }) => known.has(JSON.stringify(key)) && !keys.includes(key));
-    if (lacking.length === 0) return "";
-    const titles = lacking.map((column) => titleOf(column, this.locale)).join(", ");
-    const en = ` (This row's sheet had no ${titles}. Left empty here, that clears a stored value.)`;
-    return localize({ en, zh: `（该行所在的工作表没有 ${titles} 列。此处留空会清除已保存的值。）` }, this.locale);
   }
 }

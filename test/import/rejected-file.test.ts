@@ -1,7 +1,7 @@
 import ExcelJS from "exceljs";
 import { describe, expect, it } from "vitest";
 import { inspected, rowsXml, workbook } from "../formats/read/files.js";
-import { csvRows } from "../support/service.js";
+import { csvRows, user } from "../support/service.js";
 import { itemService } from "./items.js";
 
 const edited = (file, from, to) => file.toString().replace(from, to);
@@ -30,6 +30,11 @@ describe("the file of rejected rows", () => {
     ["a stray comma", "code,count,note\nz,1,\na,1,2,x\n"],
     ["a stray comma before an empty cell", "code,count,note\nz,1,\na,1,2,\n"],
     ["an error cell", workbook(rowsXml(["code", "count"], [{ xml: '<c t="e"><v>#SPILL!</v></c>' }, 1]))],
+    [
+      "an error cell of another program",
+      workbook(rowsXml(["code", "count"], [{ xml: '<c t="e"><v>#ERROR!</v></c>' }, 1])),
+    ],
+    ["an error in a csv", "code,count\n#N/A,1\n"],
     ["an unsaved formula", workbook(rowsXml(["code", "count", "note"], ["a", 1, { xml: "<c><f>A1</f></c>" }]))],
     ["a time with no date", workbook(rowsXml(["code", "count", "day"], ["a", 1, { xml: '<c s="2"><v>0</v></c>' }]))],
     ["a long numeric cell", workbook(rowsXml(["code", "count"], [3.51030001351351e17, 1]))],
@@ -38,6 +43,71 @@ describe("the file of rejected rows", () => {
     const { ann } = await itemService();
     const again = await ann.import(await ann.download(await ann.import(file)));
     expect(again.counters).toEqual({ read: 1, imported: 0, rejected: 1 });
+  });
+
+  it("leaves alone a column that the row's sheet lacked, round after round", async () => {
+    const batches = [];
+    let mended = false;
+    const { ann } = await itemService({
+      validate: (rows, reject) => rows.map((row) => mended || reject(row, "not yet")),
+      save: async (rows) => batches.push(rows),
+    });
+    const sheets = {
+      Noted: rowsXml(["code", "count", "note"], ["a", 1]),
+      Priced: rowsXml(["code", "count", "price"], ["b", 2, 5], ["c", 3]),
+    };
+    const first = await ann.import(workbook(sheets), { sheet: "all", locale: "zh" });
+    const book = await new ExcelJS.Workbook().xlsx.load(
+      await ann.download(await ann.import(await ann.download(first))),
+    );
+    book.worksheets[0].spliceColumns(1, 3);
+    mended = true;
+    await ann.import(await book.xlsx.writeBuffer());
+    expect(batches).toStrictEqual([
+      [{ code: "a", count: 1, note: null }],
+      [
+        { code: "b", count: 2, price: "5.000" },
+        { code: "c", count: 3, price: null },
+      ],
+    ]);
+  });
+
+  it("never takes its report for data, even where the import has a column of that name", async () => {
+    const saved = [];
+    const { ann } = await itemService({
+      columns: [
+        { key: "count", type: "integer" },
+        { key: "error_reason", type: "text" },
+        { key: "line", type: "text", title: "Error row" },
+      ],
+      save: async (rows) => saved.push(...rows),
+    });
+    const second = await ann.import(await ann.download(await ann.import("count\none\ntwo\n")));
+    const third = await ann.import(edited(edited(await ann.download(second), ",one", ",1"), ",two", ","));
+    expect(third).toMatchObject({ counters: { read: 1 }, result: { extraColumns: [] } });
+    expect(saved).toStrictEqual([{ count: 1 }]);
+  });
+
+  it.each([
+    ["swap two columns back", "code,count,note\nx,one,a\n", { code: "note", note: "code" }],
+    ["read the report", "code,count,Error reason\na,one,x\n", { "Error reason": "note" }],
+  ])("refuses its upload's mapping if that would %s", async (_, file, mapping) => {
+    const { ann, stored } = await itemService();
+    const corrected = edited(await ann.download(await ann.import(file, { mapping })), ",one,", ",1,");
+    expect(await ann.import(corrected, { mapping })).toMatchObject({ status: "failed", result: { option: "mapping" } });
+    await ann.import(corrected);
+    expect(await stored()).toMatchObject([{ code: "a", note: "x" }]);
+  });
+
+  it("is recorded as a download, and closed to an owner who has lost the right to it", async () => {
+    const { ann, as } = await itemService({ authorize: ({ claims }) => !claims.revoked });
+    const path = `/api/tasks/${(await ann.import("code,count\na,x")).taskNo}`;
+    for (const rest of ["errors", "errors/file"])
+      expect((await as(user("ann", "m1", { revoked: true })).get(`${path}/${rest}`)).status).toBe(403);
+    expect((await ann.get(`${path}/errors/file`)).body).toContain("is not a number");
+    expect((await ann.get(`${path}/downloads`)).body.items).toMatchObject([
+      { userId: "ann", fileName: "items-rejected.csv" },
+    ]);
   });
 
   it("keeps each cell's type, and names its sheet and row", async () => {

@@ -20,8 +20,6 @@ const UNSAVED = new BadValue({
 });
 /** A csv holds a spreadsheet's errors as text. */
 const ERROR_TEXT = /^#(?:N\/A|(?:DIV\/0|VALUE|REF|NUM|NULL|SPILL|CALC)!|NAME\?)$/;
-/** A file of rejected rows holds these as text even in xlsx, and they must be rejected again until corrected. */
-const UNWRITABLE_ERRORS = new Set([UNSAVED_FORMULA, "#SPILL!", "#CALC!"]);
 const BOOLEAN_WORDS: readonly Choice[] = [
   [true, BOOLEAN_LABELS.true],
   [false, BOOLEAN_LABELS.false],
@@ -92,8 +90,7 @@ function textParser(maxLength: number, inCsv: boolean): FilledParser {
     const text = typeof cell === "string" ? cell : typeof cell === "number" ? digitsOfNumber(cell) : cellText(cell);
     if (text instanceof BadValue) return text;
     if (inCsv && isShortened(text)) return lostDigits(text);
-    if (text[0] === "#" && (UNWRITABLE_ERRORS.has(text) || (inCsv && ERROR_TEXT.test(text))))
-      return spreadsheetError(text);
+    if (inCsv && text[0] === "#" && ERROR_TEXT.test(text)) return spreadsheetError(text);
     // Databases count characters, and an emoji is two of a string's units.
     if (text.length <= maxLength || (text.length <= 2 * maxLength && [...text].length <= maxLength)) return text;
     return bad(text, `is longer than ${maxLength} characters`, `超过 ${maxLength} 个字符`);

@@ -1,4 +1,4 @@
-import { type Cell, isBlank } from "../cells.js";
+import { type Cell, isAbsentMark, isBlank } from "../cells.js";
 import { titleOf } from "../columns.js";
 import { type Locale, type Localized, localize } from "../locale.js";
 import { BadValue } from "../parse/bad-value.js";
@@ -18,8 +18,10 @@ export interface Problem {
 }
 
 /** A row of the file: its `values` if every cell is good, or else its `problems`. */
-export type TableRow<Row> = SheetRow &
-  (
+export type TableRow<Row> = SheetRow & {
+  /** Equal for two rows of a sheet if they have the same columns. */
+  readonly shape: string;
+} & (
     | { readonly values: Row; readonly problems: undefined }
     | { readonly values: undefined; readonly problems: readonly Problem[] }
   );
@@ -50,7 +52,17 @@ export function rowParser<Row>(
   style: ValueStyle,
 ): (row: SheetRow) => TableRow<Row> {
   const fields = columns.flatMap((column, index) =>
-    column ? [{ index, key: column.key, name: column.field ?? column.key, parse: cellParser(column, style) }] : [],
+    column
+      ? [
+          {
+            index,
+            key: column.key,
+            name: column.field ?? column.key,
+            optional: !column.required,
+            parse: cellParser(column, style),
+          },
+        ]
+      : [],
   );
   // A copy of this has its final shape from the start; adding many properties one by one makes a slow dictionary.
   const blank: Record<string, Value> = Object.fromEntries(fields.map(({ name }) => [name, null]));
@@ -64,11 +76,18 @@ export function rowParser<Row>(
 
   return ({ number, cells }) => {
     const fault = inCsv && isShifted(cells) ? SHIFTED : isHeader(cells) ? REPEATED_HEADER : undefined;
-    if (fault) return { number, cells, values: undefined, problems: [fault] };
+    if (fault) return { number, cells, shape: "", values: undefined, problems: [fault] };
     const values = { ...blank };
     let problems: Problem[] | undefined;
-    for (const { index, key, name, parse } of fields) {
-      const value = parse(cells[index] ?? null);
+    let shape = "";
+    for (const { index, key, name, optional, parse } of fields) {
+      const cell = cells[index] ?? null;
+      if (optional && isAbsentMark(cell)) {
+        delete values[name];
+        shape += `${index},`;
+        continue;
+      }
+      const value = parse(cell);
       if (value instanceof BadValue) {
         problems ??= [];
         problems.push({ column: key, cause: value.cause, option: value.option });
@@ -77,7 +96,7 @@ export function rowParser<Row>(
       }
     }
     return problems
-      ? { number, cells, values: undefined, problems }
-      : { number, cells, values: values as Row, problems };
+      ? { number, cells, shape, values: undefined, problems }
+      : { number, cells, shape, values: values as Row, problems };
   };
 }
