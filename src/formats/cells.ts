@@ -1,6 +1,6 @@
 import { formatWallTime, type WallTime } from "../time/wall-time.js";
 
-/** A cell as a file holds it, before any column's type applies. Every csv cell is a string. */
+/** A cell as a file holds it, before any column's type applies. A csv has only strings and errors. */
 export type Cell = null | string | number | boolean | DateCell | ErrorCell;
 
 export interface DateCell {
@@ -10,6 +10,8 @@ export interface DateCell {
 /** A spreadsheet error such as `#N/A`. */
 export interface ErrorCell {
   readonly error: string;
+  /** A csv holds it as text, and so it may also be a number that lost digits, such as `3.51E+17`. */
+  readonly asText?: true;
 }
 
 /** The `error` of a formula that the file holds no result for. */

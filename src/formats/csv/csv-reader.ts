@@ -4,6 +4,7 @@ import { FormatError } from "../format-error.js";
 import { cellTooLong, READ_LIMITS, rowTooLong, tooManyColumns } from "../read/limits.js";
 import { emptyFile } from "../read/refusals.js";
 import type { OpenOptions, Sheet, SheetRow, Spreadsheet } from "../read/spreadsheet.js";
+import { looksDamaged } from "./damaged-text.js";
 import { decodeText, detectEncoding } from "./decode-text.js";
 import { DELIMITERS } from "./delimiters.js";
 import { unescapeFormula } from "./formula-escape.js";
@@ -101,6 +102,7 @@ export class CsvReader implements Spreadsheet {
 }
 
 function cellOf(field: string): Cell {
+  if (looksDamaged(field)) return { error: field.trim(), asText: true };
   const text = field.startsWith('="') ? field.replace(TEXT_FORMULA, "$1") : unescapeFormula(field);
   return text === "" ? null : text;
 }

@@ -1,3 +1,5 @@
+import { looksDamaged } from "./damaged-text.js";
+
 /** What makes a spreadsheet run a csv field (OWASP's list), and the apostrophe, so that escaping can be undone. */
 const ESCAPED_STARTS = "=+-@\t\r\n＝＋－＠'";
 /** By character code. Every text cell is looked up, and a Set takes several times as long. */
@@ -11,5 +13,7 @@ export function escapeFormula(text: string): string {
 
 /** The exact reverse of `escapeFormula`. An apostrophe that it could not have added, as in `'t Hooft`, stays. */
 export function unescapeFormula(text: string): string {
-  return text.startsWith("'") && IS_ESCAPED[text.charCodeAt(1)] === 1 ? text.slice(1) : text;
+  return text.startsWith("'") && (IS_ESCAPED[text.charCodeAt(1)] === 1 || looksDamaged(text.slice(1)))
+    ? text.slice(1)
+    : text;
 }

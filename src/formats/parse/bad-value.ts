@@ -10,6 +10,10 @@ export class BadValue {
   ) {}
 }
 
+export function isErrorText(text: string): boolean {
+  return /^#(?:N\/A|(?:DIV\/0|VALUE|REF|NUM|NULL|SPILL|CALC)!|NAME\?)$/.test(text);
+}
+
 /** A cause that starts with the cell's content. */
 export function bad(cell: Cell, en: string, zh: string, option?: string): BadValue {
   const shown = quoted(cellText(cell));

@@ -1,7 +1,7 @@
 import { type Cell, cellText, UNSAVED_FORMULA } from "../cells.js";
 import { BOOLEAN_LABELS, type ColumnType } from "../columns.js";
 import { type Locale, type Localized, localize, wordingsOf } from "../locale.js";
-import { BadValue, bad, halfWidth } from "./bad-value.js";
+import { BadValue, bad, halfWidth, isErrorText } from "./bad-value.js";
 import { type DateStyle, parseDate, parseDatetime } from "./dates.js";
 import { digitsOfNumber, isShortened, lostDigits, type NumberStyle, notANumber, numberParser } from "./numbers.js";
 
@@ -18,8 +18,6 @@ const UNSAVED = new BadValue({
   en: "the formula has no saved value. Open the file in a spreadsheet program and save it again",
   zh: "公式没有保存计算结果。请用表格软件打开文件后重新保存",
 });
-/** A csv holds a spreadsheet's errors as text. */
-const ERROR_TEXT = /^#(?:N\/A|(?:DIV\/0|VALUE|REF|NUM|NULL|SPILL|CALC)!|NAME\?)$/;
 const BOOLEAN_WORDS: readonly Choice[] = [
   [true, BOOLEAN_LABELS.true],
   [false, BOOLEAN_LABELS.false],
@@ -36,7 +34,7 @@ export function cellParser(column: ColumnType & { readonly required?: boolean },
       const text = cell.trim();
       if (text === "") return empty;
       const value = parse(text);
-      return value instanceof BadValue && ERROR_TEXT.test(text) ? spreadsheetError(text) : value;
+      return value instanceof BadValue && isErrorText(text) ? spreadsheetError(text) : value;
     }
     if (cell === null) return empty;
     return typeof cell === "object" && "error" in cell ? spreadsheetError(cell.error) : parse(cell);
@@ -45,6 +43,7 @@ export function cellParser(column: ColumnType & { readonly required?: boolean },
 
 function spreadsheetError(error: string): BadValue {
   if (error === UNSAVED_FORMULA) return UNSAVED;
+  if (isShortened(error)) return lostDigits(error);
   return bad(
     error,
     "is a spreadsheet error. Correct the formula, or type the value",
@@ -55,7 +54,7 @@ function spreadsheetError(error: string): BadValue {
 function filledParser(column: ColumnType, style: ValueStyle): FilledParser {
   switch (column.type) {
     case "text":
-      return textParser(column.maxLength ?? Infinity, style.delimiter !== undefined);
+      return textParser(column.maxLength ?? Infinity);
     case "integer":
     case "decimal": {
       const parse = numberParser(column, style);
@@ -78,7 +77,7 @@ function filledParser(column: ColumnType, style: ValueStyle): FilledParser {
   }
 }
 
-function textParser(maxLength: number, inCsv: boolean): FilledParser {
+function textParser(maxLength: number): FilledParser {
   return (cell) => {
     if (typeof cell === "object") {
       return bad(
@@ -89,8 +88,6 @@ function textParser(maxLength: number, inCsv: boolean): FilledParser {
     }
     const text = typeof cell === "string" ? cell : typeof cell === "number" ? digitsOfNumber(cell) : cellText(cell);
     if (text instanceof BadValue) return text;
-    if (inCsv && isShortened(text)) return lostDigits(text);
-    if (inCsv && text[0] === "#" && ERROR_TEXT.test(text)) return spreadsheetError(text);
     // Databases count characters, and an emoji is two of a string's units.
     if (text.length <= maxLength || (text.length <= 2 * maxLength && [...text].length <= maxLength)) return text;
     return bad(text, `is longer than ${maxLength} characters`, `超过 ${maxLength} 个字符`);

@@ -10,7 +10,7 @@ export type JsonCell = null | string | number | boolean | { readonly date: strin
 export function cellsToJson(cells: readonly Cell[]): JsonCell[] {
   const values = cells.map((cell): JsonCell => {
     if (cell === null || typeof cell !== "object") return cell;
-    if ("error" in cell) return cell.error === UNSAVED_FORMULA ? null : cell;
+    if ("error" in cell) return cell.error === UNSAVED_FORMULA ? null : cell.asText ? cell.error : cell;
     return {
       date: formatWallTime(Math.round(cell.date / 1000) * 1000)
         .slice(0, -4)

@@ -56,6 +56,17 @@ describe("a csv as people save it", () => {
     ]);
   });
 
+  test("a spreadsheet's damage is rejected, unless it is marked as text", async () => {
+    const file = `a;b\n3,51E+17\n #N/A\n'3.51E+17;'#N/A\n="3.51E+17";''#N/A\n`;
+    expect(await imported(file, columns)).toEqual([
+      expect.stringMatching(/lost digits/),
+      expect.stringMatching(/spreadsheet error/),
+      { a: "3.51E+17", b: "#N/A" },
+      { a: "3.51E+17", b: "'#N/A" },
+    ]);
+    expect(await rowsOf("3.51E+17,#N/A")).toEqual([["3.51E+17", "#N/A"]]);
+  });
+
   test("rows are numbered as Excel shows them", async () => {
     const required = [columns[0], { ...columns[1], required: true }];
     expect(await imported('sep=,\na,b\n"two\nlines",x\n\ny,\n', required)).toEqual([
