@@ -3,12 +3,26 @@ import { shopParams } from "./collected-shop.js";
 
 const BIZ_NAMES = ["shop-category-check", "shop-score"];
 
+const isByAdmin = ({ owner }: Task): boolean => owner.role === "admin";
+
+/** Parameters that no longer parse are one way to fail. */
+const shopIdOf = ({ params }: Task): number | null => shopParams.safeParse(params).data?.shopId ?? null;
+
 /**
  * Runs in the transaction that ends the tasks. So each end leaves one record, also one that the job never saw,
  * such as a time limit or a worker that was killed.
  */
 export async function recordEnds(tasks: readonly Task[], sql: Sql): Promise<void> {
   const own = tasks.filter(({ bizName }) => BIZ_NAMES.includes(bizName));
+  const merchants = await merchantsOfShops(own.filter(isByAdmin), sql);
+  const recordOf = (task: Task): object => ({
+    task_no: task.taskNo,
+    biz: task.bizName,
+    // An admin can run any merchant's shop, and the record then belongs to that merchant, not to the admin's.
+    merchant_id: (isByAdmin(task) ? merchants.get(shopIdOf(task)) : undefined) ?? task.owner.merchantId,
+    shop_id: shopIdOf(task),
+    finish_time: task.finishTime,
+  });
   const results = own
     .filter(({ status }) => status === "succeeded")
     .map((task) => ({ ...recordOf(task), output: JSON.stringify(task.result) }));
@@ -19,13 +33,9 @@ export async function recordEnds(tasks: readonly Task[], sql: Sql): Promise<void
   await insertRows(sql, "shop_failures", failures);
 }
 
-function recordOf({ taskNo, bizName, owner, params, finishTime }: Task): object {
-  return {
-    task_no: taskNo,
-    biz: bizName,
-    merchant_id: owner.merchantId,
-    // Parameters that no longer parse are one way to fail.
-    shop_id: shopParams.safeParse(params).data?.shopId ?? null,
-    finish_time: finishTime,
-  };
+async function merchantsOfShops(tasks: readonly Task[], sql: Sql): Promise<Map<number | null, string>> {
+  if (tasks.length === 0) return new Map();
+  const shops = await sql<{ id: number; merchant_id: string }>`
+    SELECT id, merchant_id FROM shops WHERE id IN (${tasks.map(shopIdOf)})`.rows();
+  return new Map(shops.map(({ id, merchant_id }) => [id, merchant_id]));
 }

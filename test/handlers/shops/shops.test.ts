@@ -92,6 +92,18 @@ describe.each(DATABASES)("shop tasks on $name", (kind) => {
     expect(await items("/api/shops", merchantUser("m1"))).toMatchObject([{ shopId: 1, name: "Shop 1" }]);
   });
 
+  it("show an admin's run to the shop's merchant, and not to the admin's own", async () => {
+    const { taskport, items, addShop } = await start();
+    await addShop(1, "m1", [["女装", 1, 1]]);
+    await addShop(2, "m1", []);
+    for (const shopId of [1, 2])
+      await taskport.run({ biz: "shop-score", params: { shopId } }, { as: { ...admin, merchantId: "m2" } });
+    for (const path of ["/api/shops/results", "/api/shops/failures"]) {
+      expect(await items(path, merchantUser("m2"))).toEqual([]);
+      expect(await items(path, merchantUser("m1"))).toMatchObject([{ merchantId: "m1" }]);
+    }
+  });
+
   it("have sample data that is added once, and a demo with successes and failures", async () => {
     const { taskport } = await start();
     await taskport.seed();
