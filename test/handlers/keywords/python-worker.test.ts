@@ -10,16 +10,17 @@ import { lacks, program } from "../../support/needs.js";
 import { eventually, serviceForTest, user } from "../../support/service.js";
 
 const PAGES = {
-  "/": '<a href="a">A</a> <a href="/b#top">B</a> <a href="gone">?</a> <a href="mailto:x">@</a> <a href="c">C</a>',
+  "/": '<a href="a">A</a> <a href="/b#top">B</a> <a href="gone">?</a> <a href="mailto:x">@</a> <a href="茶 具">C</a>',
   "/a": '<h1>Kettle</h1> <a href="/">Home</a>',
   "/b": "<p>电热水壶 kettle</p>",
-  "/c": "<p>A KETTLE and a tent</p>",
+  "/茶 具": "<p>A KETTLE and a tent</p>",
 };
 
 /** A site on loopback. It leaves the first request for `stallAt` unanswered. */
 async function startSite(stallAt?: string) {
   const visits = [];
-  const server = createServer(({ url }, response) => {
+  const server = createServer((request, response) => {
+    const url = decodeURI(request.url);
     visits.push(url);
     if (url === stallAt && visits.indexOf(url) === visits.length - 1) return;
     response.writeHead(url in PAGES ? 200 : 404, { "content-type": "text/html; charset=utf-8" }).end(PAGES[url]);
@@ -62,7 +63,7 @@ describe.skipIf(lacks("openpyxl")).each(DATABASES)("the docs' Python worker on $
       counters: { crawl_url_count: 5, valid_url_count: 4, current_count: 1 },
       progress: { done: 5, total: 5 },
     });
-    expect(site.visits).toEqual(["/", "/a", "/b", "/", "/a", "/b", "/gone", "/c"]);
+    expect(site.visits).toEqual(["/", "/a", "/b", "/", "/a", "/b", "/gone", "/茶 具"]);
   });
 
   it("goes on from the checkpoint of a worker that was killed", async () => {
@@ -75,9 +76,9 @@ describe.skipIf(lacks("openpyxl")).each(DATABASES)("the docs' Python worker on $
     expect(await service.as(user()).until(task)).toMatchObject({
       status: "succeeded",
       counters: { crawl_url_count: 5, valid_url_count: 4, current_count: 3 },
-      result: { urls: ["a", "b", "c"].map((path) => site.url + path) },
+      result: { urls: ["a", "b", "茶 具"].map((path) => site.url + path) },
       attempts: [{ outcome: "lost" }, { outcome: "succeeded" }],
     });
-    expect(site.visits).toEqual(["/", "/a", "/b", "/b", "/gone", "/c"]);
+    expect(site.visits).toEqual(["/", "/a", "/b", "/b", "/gone", "/茶 具"]);
   });
 });
