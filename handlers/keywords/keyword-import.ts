@@ -11,7 +11,7 @@ import {
 } from "taskport";
 import type { EntityManager } from "typeorm";
 import { type KeywordRow, keywordColumns } from "./columns.js";
-import { KEYWORD_QUERY, keywordParams } from "./keyword-query.js";
+import { KEYWORD_QUERY, keywordParams, wordKeyOf } from "./keyword-query.js";
 
 const TAKEN = { en: "this word already has a task on this date", zh: "该查询词在这一天已有任务" };
 
@@ -27,14 +27,14 @@ export class KeywordImport extends ImportHandler<unknown, KeywordRow> {
   }
 
   keyOf({ task_date, query_word }: KeywordRow): string {
-    return `${task_date} ${query_word.normalize()}`;
+    return `${task_date} ${wordKeyOf(query_word)}`;
   }
 
   async validate(rows: readonly KeywordRow[], reject: Reject<KeywordRow>, ctx: TaskContext): Promise<void> {
     const stored = await ctx.sql<KeywordRow>`
       SELECT task_date, query_word FROM keyword_queries
       WHERE merchant_id = ${ctx.merchantId} AND task_date IN (${[...new Set(rows.map((row) => row.task_date))]})
-        AND query_word IN (${rows.map((row) => row.query_word.normalize())})`.rows();
+        AND word_key IN (${rows.map((row) => wordKeyOf(row.query_word))})`.rows();
     const taken = new Set(stored.map((row) => this.keyOf(row)));
     for (const row of rows) {
       const [issue] = keywordParams.safeParse(requestOf(row).params).error?.issues ?? [];

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { injectable, type Json, RemoteJobHandler, type Threshold, z } from "taskport";
 
 export const KEYWORD_QUERY = { type: 30, name: "keyword-query", title: { en: "Keyword crawl", zh: "关键词抓取" } };
@@ -21,6 +22,12 @@ export const MAX_WORD_LENGTH = 512;
 export const MAX_THRESHOLD = 1_000_000_000;
 
 export const isoDateOf = (taskDate: string): string => taskDate.replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3");
+
+/** Equal for spellings that are the same search: in another case, in full-width forms, or spaced another way. */
+export function wordKeyOf(word: string): string {
+  const plain = word.replaceAll("\u200b", "").normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
+  return createHash("sha256").update(plain).digest("hex");
+}
 
 const isTaskDate = (text: string): boolean =>
   /^[12]\d{7}$/.test(text) && z.iso.date().safeParse(isoDateOf(text)).success;
@@ -81,7 +88,7 @@ export class KeywordQuery extends RemoteJobHandler<KeywordParams> {
   }
 
   uniqueKey({ query_word, task_date }: KeywordParams): Json {
-    return [query_word, task_date];
+    return [wordKeyOf(query_word), task_date];
   }
 
   classify({ category, task_date }: KeywordParams): { category?: string; businessDate: string } {

@@ -11,6 +11,7 @@ export const migrations: readonly Migration[] = [
           merchant_id: `${schema.key(64)} NOT NULL`,
           task_date: `${schema.date} NOT NULL`,
           query_word: `${schema.key(512)} NOT NULL`,
+          word_key: `${schema.key(64)} NOT NULL`,
           query_type: "VARCHAR(16) NOT NULL",
           threshold_max: "INT NOT NULL",
           category: schema.key(64),
@@ -29,7 +30,7 @@ export const migrations: readonly Migration[] = [
         unique: { keyword_queries_task: ["task_no"] },
         indexes: {
           keyword_queries_day: ["task_date"],
-          keyword_queries_word: ["merchant_id", "task_date", "query_word"],
+          keyword_queries_word: ["merchant_id", "task_date", "word_key"],
         },
       }),
     ],

@@ -1,5 +1,5 @@
 import { fragment, insertRows, type Sql, sqlName, type Task, z } from "taskport";
-import { isoDateOf, KEYWORD_QUERY, keywordParams } from "./keyword-query.js";
+import { isoDateOf, KEYWORD_QUERY, keywordParams, wordKeyOf } from "./keyword-query.js";
 
 /** Ten addresses of this length fit in a spreadsheet's cell. */
 const LISTED_URLS = 10;
@@ -18,6 +18,7 @@ export function recordNew(tasks: readonly Task[], sql: Sql): Promise<void> {
       task_no: task.taskNo,
       merchant_id: task.owner.merchantId,
       task_date: isoDateOf(params.task_date),
+      word_key: wordKeyOf(params.query_word),
       category: task.category,
       source_platform: params.source_platform ?? null,
       priority: task.priority,

@@ -59,6 +59,17 @@ describe.each(DATABASES)("keyword crawls on $name", (kind) => {
     expect(await tasks()).toHaveLength(3);
   });
 
+  it("take a word in another case, width or spacing for the same word, and keep it as it was typed", async () => {
+    const { submit, importFile, tasks, results } = await start();
+    await submit(query("USB 风扇"));
+    const spellings = ["usb 风扇", "USB  风扇", "ＵＳＢ\u3000风扇", "USB\u00a0风扇\u200b"];
+    for (const word of spellings) expect((await submit(query(word))).status).toBe(409);
+    const rows = [...spellings, "Tent", "tent"].map((word) => `${word},20260314\n`).join("");
+    expect((await importFile(`query_word,task_date\n${rows}`)).counters).toEqual({ read: 6, imported: 1, rejected: 5 });
+    expect(await tasks()).toHaveLength(2);
+    expect((await results()).rows).toMatchObject([{ query_word: "USB 风扇" }, { query_word: "Tent" }]);
+  });
+
   it("refuse wrong parameters by name, and take a word of 512 characters", async () => {
     const { taskport, submit } = await start();
     for (const wrong of [
