@@ -1,12 +1,14 @@
 const FIRST_PAGE_ROWS = 500;
 const MAX_PAGE_ROWS = 20_000;
 const MIN_PAGE_ROWS = 20;
-/** About 5,000 orders: few enough round trips, and a page is written before a status request would notice. */
-const PAGE_BYTES = 3_000_000;
+/** About 2,000 orders. With larger pages, the collector copies each row several times and memory doubles. */
+const PAGE_BYTES = 1_200_000;
 const BYTES_PER_CELL = 30;
 const SAMPLED_ROWS = 50;
 const SAVE_EVERY_MS = 1000;
-const MAX_UNSAVED_PAGES = 4;
+/** A checkpoint lists every segment, so a slow export saves less often as it goes on. */
+const SAVE_EVERY_SHARE = 1 / 200;
+const MAX_UNSAVED_PAGES = 12;
 
 /**
  * Sizes pages and segments. Each is at most a hundredth of a large export, which bounds what a crash can cost, and a
@@ -15,7 +17,8 @@ const MAX_UNSAVED_PAGES = 4;
 export class Pacing {
   total: number | null = null;
   private rowsInBudget = FIRST_PAGE_ROWS;
-  private savedAt = performance.now();
+  private readonly startedAt = performance.now();
+  private savedAt = this.startedAt;
 
   constructor(
     private readonly fixedSize: number | undefined,
@@ -41,8 +44,9 @@ export class Pacing {
   isSaveDue(unsavedRows: number, rowsSoFar: number): boolean {
     const full =
       unsavedRows + this.pageSize(rowsSoFar) > Math.min(this.step(rowsSoFar), this.rowsInBudget * MAX_UNSAVED_PAGES);
-    const due = full || performance.now() - this.savedAt > SAVE_EVERY_MS;
-    if (due) this.savedAt = performance.now();
+    const now = performance.now();
+    const due = full || now - this.savedAt > Math.max(SAVE_EVERY_MS, (now - this.startedAt) * SAVE_EVERY_SHARE);
+    if (due) this.savedAt = now;
     return due;
   }
 
