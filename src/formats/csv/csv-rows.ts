@@ -2,6 +2,7 @@ import { DAY_MS, formatWallDate, type WallTime } from "../../time/wall-time.js";
 import { ByteBuffer, SpecialCharacters } from "../write/byte-buffer.js";
 import { type CellSink, Unwritable } from "../write/cell-sink.js";
 import { decimalDigits } from "../write/numbers.js";
+import { looksDamaged } from "./damaged-text.js";
 import type { Delimiter } from "./delimiters.js";
 import { escapeFormula } from "./formula-escape.js";
 
@@ -83,7 +84,9 @@ export class CsvRows implements CellSink {
   }
 
   error(code: string): void {
-    this.text(code);
+    // Escaped, it would be read back as text.
+    this.specialText(looksDamaged(code) ? code : escapeFormula(code));
+    this.out.byte(this.delimiter);
   }
 
   private timePart(separator: number, value: number, digits: number): void {

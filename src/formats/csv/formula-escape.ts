@@ -6,9 +6,9 @@ const ESCAPED_STARTS = "=+-@\t\r\n＝＋－＠'";
 const IS_ESCAPED = new Uint8Array(0x10000);
 for (const character of ESCAPED_STARTS) IS_ESCAPED[character.charCodeAt(0)] = 1;
 
-/** Puts an apostrophe before text that a spreadsheet would run as a formula. */
+/** Puts an apostrophe before text that a spreadsheet would run as a formula, or an import take for damage. */
 export function escapeFormula(text: string): string {
-  return text !== "" && IS_ESCAPED[text.charCodeAt(0)] === 1 ? `'${text}` : text;
+  return text !== "" && (IS_ESCAPED[text.charCodeAt(0)] === 1 || looksDamaged(text)) ? `'${text}` : text;
 }
 
 /** The exact reverse of `escapeFormula`. An apostrophe that it could not have added, as in `'t Hooft`, stays. */

@@ -27,7 +27,8 @@ const awkward = fc.constantFrom(
   "1E5",
   "2026-03-14",
 );
-const text = fc.oneof(fc.string({ unit: "binary" }), fc.string({ unit: awkward }));
+const damaged = fc.constantFrom("#N/A", " #N/A ", "'#N/A", "#SPILL!", "#UNSAVED!", "3.51E+17", "-3,51E+17");
+const text = fc.oneof(fc.string({ unit: "binary" }), fc.string({ unit: awkward }), damaged);
 const big = fc.oneof(
   fc.integer({ min: -99_999, max: 99_999 }).map(BigInt),
   fc.bigInt(-(10n ** 17n), 10n ** 17n),
