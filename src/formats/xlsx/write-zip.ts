@@ -1,5 +1,5 @@
 import { ReadableStream as NodeStream } from "node:stream/web";
-import { configure, ZipWriter } from "@zip.js/zip.js/lib/zip-core-writer.js";
+import { ZipWriter } from "@zip.js/zip.js/lib/zip-core-writer.js";
 import type { Chunks } from "../table-writer.js";
 import { deflateEnd, type Measure } from "./deflated.js";
 
@@ -10,9 +10,6 @@ export interface ZipEntry extends Measure {
 }
 
 const DEFLATE = 8;
-
-// Each chunk is a copy and a round of promises, and at the default size those take longer than the disk.
-configure({ chunkSize: 1024 * 1024 });
 
 export function smallEntry(name: string, content: string | Buffer): ZipEntry {
   const { bytes, ...measure } = deflateEnd(content);
