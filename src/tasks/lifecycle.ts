@@ -114,7 +114,8 @@ export class Lifecycle {
       const cleared = {
         runAt: null,
         error: null,
-        result: null,
+        // A job's result so far belongs to its checkpoint.
+        result: before.kind === "job" ? before.result : null,
         file: null,
         fileExpireTime: null,
         finishTime: null,

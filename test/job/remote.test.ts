@@ -21,6 +21,16 @@ describe.each(DATABASES)("a remote task on $name", (database) => {
     return { owner, worker, task, stored: () => read(owner, task) };
   };
 
+  it("keeps the result so far with its checkpoint, through a retry by hand", async () => {
+    const { owner, worker, task } = await claimed();
+    const state = { checkpoint: 2, counters: { found: 2 }, result: ["/a", "/b"] };
+    await worker.report(task, "fail", { ...state, message: "Blocked" });
+    await owner.post(`/api/tasks/${task.taskNo}/retry`);
+    const again = await worker.next();
+    expect(again).toMatchObject(state);
+    await worker.report(again, "complete");
+  });
+
   it("is claimed with its parsed parameters, and completed with its result", async () => {
     const { worker, task, stored } = await claimed();
     expect(task).toMatchObject({ params: { depth: 2 }, checkpoint: null, counters: { pages: 0, found: 0 } });
