@@ -132,9 +132,9 @@ async function assemble({ env, settings, loaded, databases }: Foundation, option
   }
 
   const features = {
-    imports: await createImports(services, handlers),
+    imports: createImports(services),
     schedules: createSchedules(services, handlers),
-    jobs: await createJobs(services, handlers),
+    jobs: createJobs(services),
     notifications: createNotifications(services, handlers),
     operations: createOperations(services),
   };

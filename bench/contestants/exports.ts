@@ -91,9 +91,9 @@ export function exportThroughCli(bench: Bench, job: Export): Promise<Trial> {
   });
 }
 
-export function exportByPeer(bench: Bench, job: Export): Promise<Peer> {
+export function exportByPeer(bench: Bench, job: Export, asEntities = false): Promise<Peer> {
   const { deployment, shape, fileType, expected, variant } = job;
-  return bench.peer(PEERS[fileType], labelOf(job), async () => {
+  return bench.peer(asEntities ? "TypeORM entities + exceljs" : PEERS[fileType], labelOf(job), async () => {
     const path = bench.scratch(`peer.${fileType}`);
     const trial = await runScript<ExportJob>(bench, "typeorm-export", {
       location: deployment.location,
@@ -101,6 +101,7 @@ export function exportByPeer(bench: Bench, job: Export): Promise<Peer> {
       selection: variant ?? {},
       fileType,
       path,
+      asEntities,
     });
     return { ...trial, ...(await checkFile(path, shape, expected)) };
   });

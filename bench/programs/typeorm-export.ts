@@ -2,7 +2,7 @@ import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { setImmediate } from "node:timers/promises";
 import { stringify } from "csv-stringify/sync";
-import { DataSource } from "typeorm";
+import { DataSource, EntitySchema } from "typeorm";
 import { type FileType, titleOf } from "../../src/formats/columns.js";
 import { isMysql, MYSQL_OPTIONS } from "../data/connection.js";
 import { type CellValue, CSV_OPTIONS, cellsOf, keysOf, type Layout, type Selection } from "../data/layout.js";
@@ -15,18 +15,28 @@ export interface ExportJob {
   readonly selection: Selection;
   readonly fileType: FileType;
   readonly path: string;
+  /** Reads entities, one page after another, as TypeORM's own docs page a table. */
+  readonly asEntities?: boolean;
 }
 
 type Row = Record<string, unknown>;
 
-const { location, layout, selection, fileType, path } = givenJob<ExportJob>();
+const { location, layout, selection, fileType, path, asEntities } = givenJob<ExportJob>();
 const { where, sort } = selection;
 /** 5,000 orders, and as many cells of a wider table. */
 const pageRows = Math.min(5000, Math.ceil(60_000 / layout.columns.length));
 
+const ENTITY_TYPES: Readonly<Record<string, "int" | "datetime">> = { integer: "int", datetime: "datetime" };
+const entity = new EntitySchema<Row>({
+  name: layout.table,
+  columns: Object.fromEntries(
+    layout.columns.map(({ key, type }) => [key, { type: ENTITY_TYPES[type] ?? "varchar", primary: key === "id" }]),
+  ),
+});
+
 const database = await new DataSource(
   isMysql(location)
-    ? { type: "mysql", url: location, ...MYSQL_OPTIONS, bigNumberStrings: false }
+    ? { type: "mysql", url: location, ...MYSQL_OPTIONS, bigNumberStrings: false, entities: [entity] }
     : { type: "better-sqlite3", database: location },
 ).initialize();
 
@@ -39,6 +49,14 @@ function pageAfter(last?: Row): Promise<Row[]> {
     query.andWhere(`${sort} >= :value AND (${sort} > :value OR id > :id)`, { value: last[sort], id: last.id });
   } else if (last) query.andWhere("id > :id", { id: last.id });
   return query.addOrderBy("id").getRawMany();
+}
+
+async function* entityPages(): AsyncGenerator<CellValue[][]> {
+  const cells = cellsOf(layout);
+  const after = (id: unknown): Promise<Row[]> =>
+    database.createQueryBuilder(entity, "t").where("t.id > :id", { id }).orderBy("t.id").limit(pageRows).getMany();
+  for (let rows = await after(0); rows.length > 0; rows = await after(rows.at(-1)?.id))
+    yield rows.map((row) => cells(Object.values(row)));
 }
 
 /** The database reads a page while the one before is written. */
@@ -60,6 +78,8 @@ async function* csvText(): AsyncGenerator<string> {
 }
 
 await reportTime(() =>
-  fileType === "xlsx" ? writeWithExceljs(path, layout.columns, pages()) : pipeline(csvText(), createWriteStream(path)),
+  fileType === "xlsx"
+    ? writeWithExceljs(path, layout.columns, asEntities ? entityPages() : pages())
+    : pipeline(csvText(), createWriteStream(path)),
 );
 await database.destroy();

@@ -12,7 +12,9 @@ export function xlsxExport(bench: Bench): Promise<void> {
   return withExport(bench, allOrders(bench), async (job) => {
     const ours = await exportThroughRest(bench, job);
     const peer = await exportByPeer(bench, job);
-    bench.report(faster(`MySQL → xlsx, ${count(bench.options.rows)} orders`, ours, peer, 4));
+    const work = `MySQL → xlsx, ${count(bench.options.rows)} orders`;
+    bench.report(faster(work, ours, peer, 4));
+    bench.report(faster(work, ours, await exportByPeer(bench, job, true), 3));
     bench.report(atMost("MySQL → xlsx: file size", "fileBytes", ours, peer, 1.1));
     bench.report(under("MySQL → xlsx: peak RSS", ours.peakBytes, 300e6, megabytes));
   });

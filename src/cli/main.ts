@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from "node:v8";
 import { Command } from "commander";
 import { messageOf } from "../errors.js";
 import { VERSION } from "../package-info.js";
@@ -8,6 +9,9 @@ import { newCommand } from "./commands/new.js";
 import { schemaCommands } from "./commands/schema.js";
 import { serveCommands } from "./commands/serve.js";
 import { tokenCommand } from "./commands/token.js";
+
+// On a machine with much memory V8 lets the heap grow to four times what is live, and rows are all short-lived.
+setFlagsFromString("--heap-growing-percent=150");
 
 // Each command imports what it needs when it runs, so that a quick one such as `token` stays quick.
 const program = new Command("taskport")

@@ -1,7 +1,6 @@
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import type { Principal } from "../auth/principal.js";
-import type { CombinationTaskHandler } from "../dispatch/combination-task-handler.js";
 import type { Services } from "../dispatch/services.js";
 import { positiveNumber, readSettings } from "../read-settings.js";
 import type { FileContent } from "../storage/file-store.js";
@@ -27,7 +26,6 @@ export interface Imports {
   readonly scratch: Scratch;
   readonly uploadMegabytes: number;
   readonly uploadUserMegabytes: number;
-  close?(): Promise<void>;
 }
 
 /** What imports are built on. It keeps no state, so a task makes its own. */
@@ -51,7 +49,7 @@ export async function uploadFile(
   return (await importsOf(services).uploads.add(principal, name, content)).uploadId;
 }
 
-export async function createImports(services: Services, _handlers: CombinationTaskHandler): Promise<Imports> {
+export function createImports(services: Services): Imports {
   const imports = importsOf(services);
   const { uploads, scratch } = imports;
   services.chores.add("uploads", UPLOADS_EVERY_MS, (signal) => uploads.expire(signal));

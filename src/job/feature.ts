@@ -1,4 +1,3 @@
-import type { CombinationTaskHandler } from "../dispatch/combination-task-handler.js";
 import type { Services } from "../dispatch/services.js";
 import { RemoteClaims } from "./remote/remote-claims.js";
 import { dropLeases } from "./remote/remote-leases.js";
@@ -8,10 +7,9 @@ import { keepStatistics } from "./statistics/keep-statistics.js";
 export interface Jobs {
   readonly remoteClaims: RemoteClaims;
   readonly remoteReports: RemoteReports;
-  close?(): Promise<void>;
 }
 
-export async function createJobs(services: Services, _handlers: CombinationTaskHandler): Promise<Jobs> {
+export function createJobs(services: Services): Jobs {
   keepStatistics(services);
   services.retention.onPrune(dropLeases);
   return { remoteClaims: new RemoteClaims(services), remoteReports: new RemoteReports(services) };

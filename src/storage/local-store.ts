@@ -28,7 +28,7 @@ import { checkedFolder, checkedKey, checkRange } from "./keys.js";
 
 const PRIVATE_FOLDER = { recursive: true, mode: 0o700 } as const;
 const CREATE_ATTEMPTS = 100;
-const READ_CHUNK_BYTES = 1024 * 1024;
+const READ_CHUNK_BYTES = 256 * 1024;
 
 const MISSING = ["ENOENT", "ENOTDIR", "EISDIR"] as const;
 const PASSING = ["ENOSPC", "EDQUOT", "EMFILE", "ENFILE", "EIO", "EROFS", "ESTALE"] as const;

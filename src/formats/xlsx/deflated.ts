@@ -16,7 +16,7 @@ export const NOTHING: Measure = { crc: 0, size: 0, deflatedSize: 0 };
 
 const deflateInBackground = promisify(deflateRaw);
 /** A sync flush ends on a whole byte and leaves the stream open, so more deflated bytes can simply follow. */
-const OPEN_ENDED = { level: 1, finishFlush: constants.Z_SYNC_FLUSH };
+const OPEN_ENDED = { level: 1, memLevel: 9, finishFlush: constants.Z_SYNC_FLUSH };
 const CRC_POLYNOMIAL = 0xedb88320;
 
 function measured(source: Buffer, bytes: Buffer): Deflated {

@@ -18,6 +18,7 @@ import { importsOpenTo } from "../../import/open-imports.js";
 import { type ImportPreview, previewImport, previewSchema } from "../../import/preview.js";
 import { MIB, noSuchUpload, type Upload } from "../../import/uploads.js";
 import { TimeZone } from "../../time/time-zone.js";
+import { time } from "../task-view.js";
 
 const tags = ["imports"];
 
@@ -33,11 +34,11 @@ const uploadForm = z
   .unknown()
   .meta({ type: "object", required: ["file"], properties: { file: { type: "string", format: "binary" } } });
 
-export const uploadSchema = z.object({
+const uploadSchema = z.object({
   uploadId: z.string(),
   fileName: z.string(),
   size: z.int(),
-  expireTime: z.string().meta({ format: "date-time" }).describe("Each use moves it on"),
+  expireTime: time.describe("Each use moves it on"),
   ...previewSchema.shape,
 });
 

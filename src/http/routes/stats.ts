@@ -42,7 +42,7 @@ const groupKey = z.object({
   merchantId: z.string().nullable().optional(),
 });
 
-export const statisticsSchema = z.object({ total: figures, groups: z.array(groupKey.extend(figures.shape)) });
+const statisticsSchema = z.object({ total: figures, groups: z.array(groupKey.extend(figures.shape)) });
 
 export type StatisticsView = z.output<typeof statisticsSchema>;
 
