@@ -4,6 +4,7 @@ import type { TaskRun } from "../dispatch/task-run.js";
 import { digestOf, type Json } from "../json.js";
 import type { Pacing } from "./pacing.js";
 import { type Page, type PageRequest, stuckError } from "./page.js";
+import { ReadAhead } from "./read-ahead.js";
 import type { SegmentedFile } from "./segmented-file.js";
 
 const MAX_EMPTY_PAGES = 10_000;
@@ -21,10 +22,11 @@ export async function copyPages<Row>(
   file: SegmentedFile<Row>,
   { page, pacing, budget, signal }: Paging<Row>,
 ): Promise<void> {
+  const readAhead = new ReadAhead(() => pacing.largestPage);
   const fetch = async (cursor: Json | undefined): Promise<Page<Row>> => {
     const size = pacing.pageSize(file.rows);
     await budget.spend(size, signal);
-    return checked(await page({ cursor: structuredClone(cursor), size }));
+    return checked(await page({ cursor: structuredClone(cursor), size, readAhead }));
   };
   const seen = new Set([digestOf(file.cursor)]);
   let emptyPages = 0;

@@ -25,8 +25,12 @@ export class Pacing {
     private readonly rowsPerSecond: number,
   ) {}
 
+  get largestPage(): number {
+    return Math.min(this.rowsInBudget, this.rowsPerSecond);
+  }
+
   pageSize(rowsSoFar: number): number {
-    return this.fixedSize ?? Math.min(this.rowsInBudget, this.step(rowsSoFar), this.rowsPerSecond);
+    return this.fixedSize ?? Math.min(this.largestPage, this.step(rowsSoFar));
   }
 
   measure(rows: readonly unknown[]): void {

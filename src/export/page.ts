@@ -1,11 +1,14 @@
 import { ErrorType, TaskError } from "../errors.js";
 import { digestOf, type Json } from "../json.js";
+import type { ReadAhead } from "./read-ahead.js";
 
 export interface PageRequest {
   /** The `next` of the page before, or undefined for the first page. */
   readonly cursor: Json | undefined;
   /** How many rows to aim for. It varies from page to page. */
   readonly size: number;
+  /** For `keysetPage`. */
+  readonly readAhead?: ReadAhead;
 }
 
 export interface Page<Row> {

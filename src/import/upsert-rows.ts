@@ -102,6 +102,6 @@ function converterOf(tx: EntityManager, column: EntityColumn): StoredColumn["con
   const isTime = [Date, "datetime", "timestamp"].includes(column.type as string);
   return (given) => {
     const value = transformer ? ApplyValueTransformers.transformTo(transformer, given) : given;
-    return isTime ? value : tx.dataSource.driver.preparePersistentValue(value, plain);
+    return isTime || value === null ? value : tx.dataSource.driver.preparePersistentValue(value, plain);
   };
 }

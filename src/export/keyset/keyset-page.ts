@@ -3,7 +3,7 @@ import type { SortKey } from "../../database/dialect.js";
 import { allOf, type Fragment, fragment, rawSql, sqlName } from "../../database/fragment.js";
 import { Query, type Sql, type SqlRow, sqlOn } from "../../database/sql.js";
 import { ErrorType, TaskError } from "../../errors.js";
-import { isRecord, type Json } from "../../json.js";
+import { digestOf, isRecord, type Json } from "../../json.js";
 import { type Page, type PageRequest, StaleCursorError } from "../page.js";
 import { sortedBuilder } from "./from-builder.js";
 import { at, type Bound, rangesAfter, upTo } from "./ranges.js";
@@ -31,12 +31,16 @@ export async function keysetPage<Row extends ObjectLiteral>(
   const ranges = page.cursor === undefined ? [allOf()] : rangesAfter(keyset.boundsOfCursor(page.cursor));
 
   // One row more than the page tells whether there is another page, and whether the page would end inside a tie.
-  let raw = await keyset.read(ranges, page.size + 1);
+  const read = (limit: number): Promise<SqlRow[]> => keyset.read(ranges, limit);
+  const placeOf = (cursor: Json | undefined): string => digestOf([sorted.query.text, sorted.query.values, cursor]);
+  let raw = await (page.readAhead?.take(placeOf(page.cursor), page.size, read) ?? read(page.size + 1));
   const following = raw.length > page.size ? raw.pop() : undefined;
   const last = raw.at(-1);
   if (!last || !following) return { rows: await sorted.finish(raw), next: null };
 
-  if (!sorted.unique && (await keyset.areTied(last, following))) {
+  const next = keyset.cursorOf(last);
+  if (sorted.unique || !(await keyset.areTied(last, following))) page.readAhead?.keepRestAt(placeOf(next));
+  else {
     const end = upTo(keyset.boundsOf(last));
     raw = await keyset.read(
       ranges.map((range) => allOf(range, end)),
@@ -50,7 +54,6 @@ export async function keysetPage<Row extends ObjectLiteral>(
       throw new TaskError(text, { type: ErrorType.paging });
     }
   }
-  const next = keyset.cursorOf(last);
   return { rows: await sorted.finish(raw), next };
 }
 

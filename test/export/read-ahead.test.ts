@@ -1,0 +1,29 @@
+import { expect, it, vi } from "vitest";
+import { ReadAhead } from "../../src/export/read-ahead.js";
+
+/** The limits of the queries that it takes to read 1,000 rows in pages of 10, if each query takes `ms`. */
+async function limitsAt(ms: number) {
+  let now = 0;
+  vi.spyOn(performance, "now").mockImplementation(() => now);
+  const table = Array.from({ length: 1000 }, (_, id) => ({ id }));
+  const ahead = new ReadAhead(() => 10);
+  const limits = [];
+  for (let at = 0; at < table.length; at += 10) {
+    const rows = await ahead.take(`at ${at}`, 10, async (limit) => {
+      now += ms;
+      limits.push(limit);
+      return table.slice(at, at + limit);
+    });
+    expect(rows).toEqual(table.slice(at, at + 11));
+    ahead.keepRestAt(`at ${at + 10}`);
+  }
+  return limits;
+}
+
+it("asks a quick query for one page at a time", async () => {
+  expect(new Set(await limitsAt(2))).toEqual(new Set([11]));
+});
+
+it("asks a query that scans the table for up to sixteen pages", async () => {
+  expect(await limitsAt(500)).toEqual([11, ...Array(7).fill(161)]);
+});
