@@ -29,11 +29,15 @@ const identity = z.object({
   role: z.enum(ROLES).default("user"),
 });
 
+const REMEMBERED_TOKENS = 1000;
+const REMEMBERED_MS = 10_000;
 const NOT_KEPT = new Set(["sub", "merchant", "role", "iat", "nbf", "exp", "jti"]);
 
 /** Signs and checks bearer tokens: the service's own, and the host system's through its JWKS. */
 export class Tokens {
   private readonly key: KeyObject;
+  /** A check waits on the thread pool, behind every export's compression, and a client that polls sends one token. */
+  private readonly verified = new Map<string, { principal: Principal; from: number; until: number }>();
   private readonly hostKeys: JWTVerifyGetKey | undefined;
 
   constructor(
@@ -58,19 +62,30 @@ export class Tokens {
   }
 
   async verify(token: string): Promise<Principal> {
+    const now = this.clock.now().getTime();
+    const known = this.verified.get(token);
+    if (known && known.from <= now && now < known.until) return known.principal;
+    const payload = await this.payloadOf(token);
+    const principal = principalOf(payload);
+    if (this.verified.size >= REMEMBERED_TOKENS) this.verified.clear();
+    const until = Math.min(now + REMEMBERED_MS, (payload.exp ?? Number.POSITIVE_INFINITY) * 1000);
+    this.verified.set(token, { principal, from: now, until });
+    return principal;
+  }
+
+  private async payloadOf(token: string): Promise<JWTPayload> {
     const { jwtIssuer: issuer, jwtAudience: audience } = this.settings;
     const checks = { issuer, audience, currentDate: this.clock.now() };
-    let payload: JWTPayload;
     try {
       const fromHost = decodeProtectedHeader(token).alg === "HS256" ? undefined : this.hostKeys;
-      ({ payload } = await (fromHost
+      const { payload } = await (fromHost
         ? jwtVerify(token, fromHost, checks)
-        : jwtVerify(token, this.key, { ...checks, algorithms: ["HS256"] })));
+        : jwtVerify(token, this.key, { ...checks, algorithms: ["HS256"] }));
+      return payload;
     } catch (error) {
       if (error instanceof Refusal) throw error;
       throw new Refusal(401, error instanceof errors.JWTExpired ? "The token has expired" : "The token is not valid");
     }
-    return principalOf(payload);
   }
 }
 

@@ -2,7 +2,8 @@ import type { SqlRow } from "../database/sql.js";
 
 /** About what a query takes for a page's budget of rows, when an index gives them. */
 const USUAL_PAGE_MS = 10;
-const SLOW_FACTOR = 3;
+/** In times the usual. The gap between them keeps a pause of this process from being taken for a slow query for long. */
+const [SLOW, QUICK] = [4, 2];
 const MAX_PAGES = 16;
 
 interface Held {
@@ -42,8 +43,8 @@ export class ReadAhead {
     const started = performance.now();
     const rows = await read(limit);
     const slowness = (performance.now() - started) / (USUAL_PAGE_MS * Math.max(1, limit / this.rowsInPage()));
-    if (slowness > SLOW_FACTOR) this.pages = Math.min(MAX_PAGES, Math.max(1, this.pages) * Math.ceil(slowness));
-    else if (slowness < 1) this.pages >>= 1;
+    if (slowness > SLOW) this.pages = Math.min(MAX_PAGES, Math.max(1, this.pages) * Math.ceil(slowness));
+    else if (slowness < QUICK) this.pages >>= 1;
     return { rows, toEnd: rows.length < limit };
   }
 }

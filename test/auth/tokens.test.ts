@@ -21,6 +21,15 @@ describe("a token signed with the service's secret", () => {
     expect(principal).toEqual({ userId: "7", merchantId: "12", role: "user", claims: { shops: [1] } });
   });
 
+  it("stops working at its expiry, however lately it was checked", async () => {
+    let now = 999_999;
+    const moving = new Tokens(SECRET, {}, { now: () => new Date(now) });
+    const token = await signed({ sub: "a", exp: 1000 });
+    expect(await moving.verify(token)).toMatchObject({ userId: "a" });
+    now += 1;
+    await expect(moving.verify(token)).rejects.toThrow("The token has expired");
+  });
+
   it.each([
     ["has expired", () => signed({ sub: "a", exp: 1 })],
     ["has another secret", () => signed({ sub: "a" }, `${SECRET}!`)],
