@@ -1,6 +1,6 @@
 import { delimiter, join } from "node:path";
 import type { Bench } from "../harness/bench.js";
-import { newDatabase } from "../harness/mysql-server.js";
+import { type NewDatabase, newDatabase } from "../harness/mysql-server.js";
 import { Child, ROOT, run } from "../harness/processes.js";
 
 const CLI = join(ROOT, "dist/src/cli/main.js");
@@ -13,6 +13,7 @@ export interface Deployment {
   readonly location: string;
   /** On MySQL, the database's name. */
   readonly database?: string;
+  readonly serverPid?: number;
   /** Starts a command whose time counts, and which `--profile` profiles. */
   start(args: readonly string[]): Child;
   /** An admin's, or that of a merchant's user. */
@@ -31,7 +32,7 @@ export function profileFlags({ options }: Bench): string[] {
   return options.profile ? ["--cpu-prof", `--cpu-prof-dir=${options.profile}`] : [];
 }
 
-async function deploy(bench: Bench, mysql?: { name: string; url: string }): Promise<Deployment> {
+async function deploy(bench: Bench, mysql?: NewDatabase): Promise<Deployment> {
   const dataDir = bench.scratch("data");
   const env = {
     ...process.env,
@@ -47,6 +48,7 @@ async function deploy(bench: Bench, mysql?: { name: string; url: string }): Prom
     name: mysql ? "MySQL" : "SQLite",
     location: mysql?.url ?? join(dataDir, "taskport.db"),
     database: mysql?.name,
+    serverPid: mysql?.pid,
     start: (args) => new Child(process.execPath, [...profileFlags(bench), CLI, ...args], env),
     token: (merchant) =>
       bench.once(`token ${dataDir} ${merchant}`, () =>

@@ -7,7 +7,7 @@ import type { Dataset, Shape } from "../data/shapes.js";
 import { withTable } from "../data/tables.js";
 import type { Bench } from "../harness/bench.js";
 import { count } from "../harness/findings.js";
-import { type Peer, type Trial, timed } from "../harness/trial.js";
+import type { Peer, Trial } from "../harness/trial.js";
 import type { ExportJob } from "../programs/typeorm-export.js";
 import type { Deployment } from "./deployment.js";
 import { runScript } from "./programs.js";
@@ -71,9 +71,10 @@ export function exportThroughRest(bench: Bench, job: Export): Promise<Trial> {
     Service.during(deployment, async (service) => {
       // An export of no rows loads the libraries, which a peer also does before its clock starts.
       await service.run({ biz: "order-export", fileType, params: { from: "2100-01-01" } });
-      const { seconds, value: task } = await timed(() => service.run({ ...request, fileType }));
-      await service.download(task, path);
-      return { seconds, peakBytes: service.process.peak() };
+      return service.trial(
+        () => service.run({ ...request, fileType }),
+        (task) => service.download(task, path),
+      );
     }),
   );
 }

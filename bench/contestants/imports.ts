@@ -6,7 +6,7 @@ import type { Dataset } from "../data/shapes.js";
 import { emptyTable } from "../data/tables.js";
 import type { Bench } from "../harness/bench.js";
 import { count } from "../harness/findings.js";
-import { type Peer, type Trial, timed } from "../harness/trial.js";
+import type { Peer, Trial } from "../harness/trial.js";
 import type { ImportJob } from "../programs/exceljs-import.js";
 import type { UpsertJob } from "../programs/ready-made-upserts.js";
 import type { Deployment } from "./deployment.js";
@@ -72,12 +72,15 @@ export async function importThroughRest(bench: Bench, job: Import): Promise<Tria
       importRequest(dataset, format, await service.upload(file));
     // A dry run of one row loads the libraries, which a peer also does before its clock starts.
     await service.run({ ...(await upload(oneRow)), dryRun: true });
-    const { seconds, value: task } = await timed(async () => service.run(await upload(path)));
-    const { read, [rejected ? "rejected" : "imported"]: done } = task.counters;
-    if (read !== dataset.rows || done !== dataset.rows)
-      mustBeRight(`the counters are ${JSON.stringify(task.counters)}`);
-    if (rejected) await service.download(task, rejectedPath);
-    return { seconds, peakBytes: service.process.peak() };
+    return service.trial(
+      async () => service.run(await upload(path)),
+      async (task) => {
+        const { read, [rejected ? "rejected" : "imported"]: done } = task.counters;
+        if (read !== dataset.rows || done !== dataset.rows)
+          mustBeRight(`the counters are ${JSON.stringify(task.counters)}`);
+        if (rejected) await service.download(task, rejectedPath);
+      },
+    );
   };
   return measureImport(bench, "Taskport", job, (...paths) =>
     Service.during(deployment, (service) => importInto(service, ...paths), rejected ? STRANGER : undefined),

@@ -3,7 +3,8 @@ import { basename } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { TaskRequest } from "../../src/dispatch/task-request.js";
 import type { TaskView } from "../../src/http/task-view.js";
-import type { Child } from "../harness/processes.js";
+import { type Child, cpuSecondsOf } from "../harness/processes.js";
+import { type Trial, timed } from "../harness/trial.js";
 import type { Deployment } from "./deployment.js";
 
 /** `taskport serve` in a process of its own, as a client of its REST API sees it. */
@@ -12,6 +13,7 @@ export class Service {
     readonly process: Child,
     private readonly url: string,
     private readonly token: string,
+    private readonly serverPid: number | undefined,
   ) {}
 
   /** A new process for each piece of work, so that its peak memory is that work's alone. */
@@ -23,10 +25,21 @@ export class Service {
     const token = await deployment.token(merchant);
     const child = deployment.start(["serve"]);
     try {
-      return await work(new Service(child, await child.printed(/is listening on (\S+)\s/), token));
+      return await work(
+        new Service(child, await child.printed(/is listening on (\S+)\s/), token, deployment.serverPid),
+      );
     } finally {
       await child.stop();
     }
+  }
+
+  /** Times a task, and then gives it to `use`, whose memory counts too. */
+  async trial(work: () => Promise<TaskView>, use: (task: TaskView) => Promise<void>): Promise<Trial> {
+    const [own, server] = [this.process.cpuSeconds(), cpuSecondsOf(this.serverPid)];
+    const { seconds, value: task } = await timed(work);
+    const cpuSeconds = { own: this.process.cpuSeconds() - own, server: cpuSecondsOf(this.serverPid) - server };
+    await use(task);
+    return { seconds, cpuSeconds, peakBytes: this.process.peak() };
   }
 
   submit(request: TaskRequest): Promise<TaskView> {

@@ -50,8 +50,9 @@ async function connectMysql(uri: string): Promise<Connection> {
 async function connectSqlite(path: string): Promise<Connection> {
   const { default: Sqlite } = await import("better-sqlite3");
   const database = new Sqlite(path);
-  // As durable as Taskport's own connection, and with the same cache.
+  // As durable as Taskport's own connection, and with the same cache and checkpoints.
   database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -32000");
+  database.exec("PRAGMA wal_autocheckpoint = 8000");
   const stored = (value: unknown): unknown =>
     value instanceof Date ? value.toISOString().slice(0, -1).replace("T", " ") : value;
   return {

@@ -46,6 +46,16 @@ export function atMost(work: string, figure: keyof typeof FIGURES, ours: Trial, 
   return { ...known, ratio: `${(mine / theirs).toFixed(2)}x`, verdict: verdictOf(mine <= theirs * times) };
 }
 
+/** What a deployment is sized by. */
+export function cpuTime(work: string, { cpuSeconds }: Trial): Finding {
+  const show = (value: number = Number.NaN): string => (Number.isNaN(value) ? "not measured" : seconds(value));
+  return {
+    work: `${work}: CPU time`,
+    taskport: show(cpuSeconds?.own),
+    peer: `its MySQL server: ${show(cpuSeconds?.server)}`,
+  };
+}
+
 export function under(
   work: string,
   value: number | undefined,

@@ -1,14 +1,20 @@
 import { randomBytes } from "node:crypto";
+import { hostname } from "node:os";
 import { startMysql } from "../../test/support/servers.js";
 import { connect } from "../data/connection.js";
 import type { Bench } from "./bench.js";
+import { textAt } from "./processes.js";
 
 export type Statement = (sql: string) => Promise<unknown[][]>;
 
 export interface MysqlServer {
   readonly url: string;
   readonly query: Statement;
+  /** If it runs on this machine. */
+  readonly pid: number | undefined;
 }
+
+export type NewDatabase = Pick<MysqlServer, "url" | "pid"> & { readonly name: string };
 
 /** The server of `--server`, or else a durable one of the benchmark's own. */
 export function mysqlServer(bench: Bench): Promise<MysqlServer> {
@@ -16,22 +22,22 @@ export function mysqlServer(bench: Bench): Promise<MysqlServer> {
     const url = bench.options.server ?? (await startOwn(bench));
     const { query, close } = await connect(url);
     bench.atEnd(close);
-    const [[version, flush, pool, binlog] = []] = await query(
-      "SELECT VERSION(), @@innodb_flush_log_at_trx_commit, @@innodb_buffer_pool_size DIV 1048576, @@log_bin",
+    const [[version, flush, pool, binlog, host, pidFile] = []] = await query(
+      "SELECT VERSION(), @@innodb_flush_log_at_trx_commit, @@innodb_buffer_pool_size DIV 1048576, @@log_bin, @@hostname, @@pid_file",
     );
     const settings = `innodb_flush_log_at_trx_commit=${flush}, buffer pool ${pool} MiB, log_bin=${binlog}`;
     bench.versions.set("MySQL", `${version} (${settings})`);
-    return { url, query };
+    return { url, query, pid: host === hostname() ? Number(textAt(String(pidFile))) : undefined };
   });
 }
 
 /** An empty database, which is dropped when the run ends. */
-export async function newDatabase(bench: Bench): Promise<{ name: string; url: string }> {
-  const { url, query } = await mysqlServer(bench);
+export async function newDatabase(bench: Bench): Promise<NewDatabase> {
+  const { url, query, pid } = await mysqlServer(bench);
   const name = `taskport_bench_${randomBytes(6).toString("hex")}`;
   await query(`CREATE DATABASE ${name}`);
   if (bench.options.server) bench.atEnd(() => query(`DROP DATABASE ${name}`));
-  return { name, url: databaseUrl(url, name) };
+  return { name, url: databaseUrl(url, name), pid };
 }
 
 export function databaseUrl(server: string, name: string): string {

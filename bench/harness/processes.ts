@@ -9,6 +9,7 @@ export const ROOT: string = fileURLToPath(new URL("../..", import.meta.url));
 
 const SAMPLE_MS = 25;
 const KEPT_OUTPUT = 100_000;
+const TICKS_PER_SECOND = 100;
 
 export interface Ended {
   readonly stdout: string;
@@ -50,13 +51,13 @@ export class Child {
 
   /** Linux's high-water mark of resident memory. getrusage won't do: there a child inherits its parent's mark. */
   peak(): number | undefined {
-    try {
-      const kibibytes = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${this.process.pid}/status`, "utf8"))?.[1];
-      if (kibibytes) this.peakBytes = Number(kibibytes) * 1024;
-    } catch {
-      // The process has ended, or the system has no /proc.
-    }
+    const kibibytes = /VmHWM:\s*(\d+)/.exec(textAt(`/proc/${this.process.pid}/status`))?.[1];
+    if (kibibytes) this.peakBytes = Number(kibibytes) * 1024;
     return this.peakBytes;
+  }
+
+  cpuSeconds(): number {
+    return cpuSecondsOf(this.process.pid);
   }
 
   /** Waits for the output to match, and gives the first group. */
@@ -74,6 +75,21 @@ export class Child {
     this.process.kill("SIGTERM");
     return this.ended;
   }
+}
+
+/** Empty if there is no such file: the process has ended, or the system has no /proc. */
+export function textAt(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+/** User and system time so far, or NaN where that can't be told. */
+export function cpuSecondsOf(pid: number | undefined): number {
+  const [user, system] = textAt(`/proc/${pid}/stat`).split(") ").at(-1)?.split(" ").slice(11) ?? [];
+  return (Number(user) + Number(system)) / TICKS_PER_SECOND;
 }
 
 export function run(command: string, args: readonly string[], env?: NodeJS.ProcessEnv): Promise<Ended> {

@@ -5,6 +5,8 @@ export interface Trial {
   readonly processSeconds?: number;
   readonly peakBytes?: number;
   readonly fileBytes?: number;
+  /** On all threads, of Taskport and of a database server on this machine. */
+  readonly cpuSeconds?: { readonly own: number; readonly server: number };
   /** Such as how many rows a peer garbled. */
   readonly note?: string;
 }

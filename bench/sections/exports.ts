@@ -4,7 +4,7 @@ import { keptDigest } from "../data/expected.js";
 import { allOrders, nameOf, ORDERS } from "../data/shapes.js";
 import { withTable } from "../data/tables.js";
 import type { Bench } from "../harness/bench.js";
-import { atMost, count, faster, megabytes, under } from "../harness/findings.js";
+import { atMost, count, cpuTime, faster, megabytes, under } from "../harness/findings.js";
 
 const COPIES = 10;
 
@@ -17,6 +17,7 @@ export function xlsxExport(bench: Bench): Promise<void> {
     bench.report(faster(work, ours, await exportByPeer(bench, job, true), 3));
     bench.report(atMost("MySQL → xlsx: file size", "fileBytes", ours, peer, 1.1));
     bench.report(under("MySQL → xlsx: peak RSS", ours.peakBytes, 300e6, megabytes));
+    bench.report(cpuTime("MySQL → xlsx", ours));
   });
 }
 
@@ -25,6 +26,7 @@ export function csvExport(bench: Bench): Promise<void> {
     const job: Export = { ...orders, fileType: "csv" };
     const ours = await exportThroughRest(bench, job);
     bench.report(faster(`MySQL → csv, ${count(bench.options.rows)} orders`, ours, await exportByPeer(bench, job), 2));
+    bench.report(cpuTime("MySQL → csv", ours));
   });
 }
 

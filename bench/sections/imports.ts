@@ -2,7 +2,7 @@ import { mysqlDeployment } from "../contestants/deployment.js";
 import { type Import, importByExceljs, importReadyMade, importThroughRest } from "../contestants/imports.js";
 import { allOrders, ORDERS } from "../data/shapes.js";
 import type { Bench } from "../harness/bench.js";
-import { atMost, count, describeTrial, faster, megabytes, under } from "../harness/findings.js";
+import { atMost, count, cpuTime, describeTrial, faster, megabytes, under } from "../harness/findings.js";
 
 const MEMORY_LIMIT = 400e6;
 const OVER_READY_MADE = 1.25;
@@ -20,6 +20,7 @@ export async function xlsxImport(bench: Bench): Promise<void> {
   bench.report(faster(work, ours, await importByExceljs(bench, job), 2.7));
   bench.report(atMost(`${work}: time`, "seconds", ours, readyMade, OVER_READY_MADE));
   bench.report(under(`${work}: peak RSS`, ours.peakBytes, MEMORY_LIMIT, megabytes));
+  bench.report(cpuTime(work, ours));
 }
 
 export async function csvImport(bench: Bench): Promise<void> {
