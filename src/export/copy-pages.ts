@@ -49,7 +49,7 @@ export async function copyPages<Row>(
     if (next === null) return;
     signal.throwIfAborted();
     await before;
-    if (pacing.isSaveDue(file.unsavedRows, file.rows)) await file.startSaving();
+    if (pacing.isSaveDue(file)) await file.startSaving();
   }
 }
 

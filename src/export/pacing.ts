@@ -8,11 +8,19 @@ const SAMPLED_ROWS = 50;
 const SAVE_EVERY_MS = 1000;
 /** A checkpoint lists every segment, so a slow export saves less often as it goes on. */
 const SAVE_EVERY_SHARE = 1 / 200;
-const MAX_UNSAVED_PAGES = 12;
+const STEP_PAGES = 8;
+/** A save takes many turns of a busy event loop, and the export goes on meanwhile. */
+const STEPS_AT_RISK = 3.5;
+
+interface Backlog {
+  readonly rows: number;
+  readonly unsavedRows: number;
+  readonly savingRows: number;
+}
 
 /**
- * Sizes pages and segments. Each is at most a hundredth of a large export, which bounds what a crash can cost, and a
- * page also fits a budget of bytes, whatever the rows' shape.
+ * Sizes pages and times saves, so that a crash costs under 5% of a large export. A page also fits a budget of bytes,
+ * whatever the rows' shape.
  */
 export class Pacing {
   total: number | null = null;
@@ -30,7 +38,7 @@ export class Pacing {
   }
 
   pageSize(rowsSoFar: number): number {
-    return this.fixedSize ?? Math.min(this.largestPage, this.step(rowsSoFar));
+    return this.fixedSize ?? Math.min(this.largestPage, Math.max(FIRST_PAGE_ROWS, this.step(rowsSoFar)));
   }
 
   measure(rows: readonly unknown[]): void {
@@ -45,20 +53,22 @@ export class Pacing {
     this.rowsInBudget = Math.max(MIN_PAGE_ROWS, Math.min(MAX_PAGE_ROWS, Math.floor((PAGE_BYTES * sampled) / bytes)));
   }
 
-  isSaveDue(unsavedRows: number, rowsSoFar: number): boolean {
-    const full =
-      unsavedRows + this.pageSize(rowsSoFar) > Math.min(this.step(rowsSoFar), this.rowsInBudget * MAX_UNSAVED_PAGES);
+  /** While a save runs, the next is due only if the export has to wait for it. */
+  isSaveDue({ rows, unsavedRows, savingRows }: Backlog): boolean {
+    const afterNextPage = savingRows + unsavedRows + this.pageSize(rows);
     const now = performance.now();
-    const due = full || now - this.savedAt > Math.max(SAVE_EVERY_MS, (now - this.startedAt) * SAVE_EVERY_SHARE);
+    const late = now - this.savedAt > Math.max(SAVE_EVERY_MS, (now - this.startedAt) * SAVE_EVERY_SHARE);
+    const due =
+      savingRows > 0
+        ? afterNextPage > Math.max(2 * FIRST_PAGE_ROWS, this.step(rows) * STEPS_AT_RISK)
+        : late || afterNextPage > Math.max(FIRST_PAGE_ROWS, this.step(rows));
     if (due) this.savedAt = now;
     return due;
   }
 
-  /** Until the count is in, the rows so far stand in for it. */
+  /** A hundredth of the export, or less if that is many pages. Until the count is in, the rows so far stand in for it. */
   private step(rowsSoFar: number): number {
-    return Math.max(
-      FIRST_PAGE_ROWS,
-      Math.floor(this.total === null ? rowsSoFar / 10 : Math.max(this.total, rowsSoFar) / 100),
-    );
+    const share = this.total === null ? rowsSoFar / 10 : Math.max(this.total, rowsSoFar) / 100;
+    return Math.min(Math.floor(share), this.rowsInBudget * STEP_PAGES);
   }
 }

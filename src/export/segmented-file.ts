@@ -27,6 +27,8 @@ export class SegmentedFile<Row> {
   private saving: Promise<void> = Promise.resolve();
   /** Rows that are neither in a segment nor on their way into one. */
   unsavedRows = 0;
+  /** Rows on their way into a segment. */
+  savingRows = 0;
 
   private constructor(
     private readonly run: TaskRun,
@@ -71,8 +73,11 @@ export class SegmentedFile<Row> {
   /** Starts to save the rows so far, once the save before has ended. That wait is the export's back-pressure. */
   async startSaving(): Promise<void> {
     await this.saving;
+    this.savingRows = this.unsavedRows;
     this.unsavedRows = 0;
-    this.saving = this.save(this.unsaved.splice(0));
+    this.saving = this.save(this.unsaved.splice(0)).finally(() => {
+      this.savingRows = 0;
+    });
     this.saving.catch(() => {});
   }
 
@@ -102,11 +107,10 @@ export class SegmentedFile<Row> {
     const { run, segments } = this;
     const key = fileKeyOf(run.task, `${run.leftovers.length}.part`);
     run.leftovers.push(key);
-    await run.services.store.put(
-      key,
-      blocks.map(({ bytes }) => bytes),
-    );
-    segments.push({ key, size: blocks.reduce((size, { bytes }) => size + bytes.length, 0) });
+    // In one piece, since each write waits for a turn of the event loop.
+    const segment = Buffer.concat(blocks.map(({ bytes }) => bytes));
+    await run.services.store.put(key, [segment]);
+    segments.push({ key, size: segment.length });
     await run.save({
       checkpoint: {
         fingerprint: this.writer.fingerprint,
