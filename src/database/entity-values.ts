@@ -52,20 +52,23 @@ const toBoolean: Convert = (stored) => (Buffer.isBuffer(stored) ? stored.some(Bo
  */
 export function hydrateExactly(driver: Driver, zone: TimeZone): void {
   const toDate: Convert = (stored) => (typeof stored === "string" ? dateOf(stored, zone) : stored);
-  const converterOf = ({ type, scale }: EntityColumn): Convert | undefined => {
+  const converterOf = ({ type, scale }: EntityColumn): Convert | null => {
     if (TIME_TYPES.includes(type)) return toDate;
     if (BOOLEAN_TYPES.includes(type)) return toBoolean;
     if (type === "json" || type === "simple-json") return toJson;
     if (type === "bigint") return String;
-    if (type !== "decimal" && type !== "numeric") return undefined;
+    if (type !== "decimal" && type !== "numeric") return null;
     return (stored) =>
       typeof stored === "number" && Number(stored.toFixed(scale)) === stored ? stored.toFixed(scale) : String(stored);
   };
-  const converters = new Map<EntityColumn, Convert | undefined>();
+  const converters = new Map<EntityColumn, Convert | null>();
   const hydrate = driver.prepareHydratedValue.bind(driver);
   driver.prepareHydratedValue = (stored: unknown, column: EntityColumn): unknown => {
-    if (!converters.has(column)) converters.set(column, converterOf(column));
-    const convert = converters.get(column);
+    let convert = converters.get(column);
+    if (convert === undefined) {
+      convert = converterOf(column);
+      converters.set(column, convert);
+    }
     if (!convert || stored === null || stored === undefined) return hydrate(stored, column);
     const value = convert(stored);
     return column.transformer ? ApplyValueTransformers.transformFrom(column.transformer, value) : value;

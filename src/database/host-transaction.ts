@@ -1,6 +1,7 @@
-import type { PoolConnection, TypeCast } from "mysql2";
-import { type EntityManager, QueryFailedError, QueryResult, type QueryRunner } from "typeorm";
+import type { TypeCast } from "mysql2";
+import type { EntityManager, QueryRunner } from "typeorm";
 import type { Database } from "./database.js";
+import { runStatement } from "./mysql/statement.js";
 import { type Sql, sqlOn } from "./sql.js";
 import { storable } from "./stored-time.js";
 
@@ -22,18 +23,11 @@ export function sqlIn(tx: EntityManager, { sql, dialect }: Database): Sql {
 
   const query = async (text: string, given: unknown[] = [], structured = false): Promise<unknown> => {
     const values = storable(given, dialect.zone);
-    const result = await (dialect.name === "sqlite" ? host.query(text, values, true) : queryMysql(host, text, values));
+    const result = await (dialect.name === "sqlite"
+      ? host.query(text, values, true)
+      : runStatement(await host.connect(), { sql: text, values, typeCast }));
     return structured ? result : result.raw;
   };
   const runner: QueryRunner = Object.assign(Object.create(host), { query });
   return Object.assign(sqlOn(dataSource.createEntityManager(runner)), { latest: sql });
-}
-
-async function queryMysql(host: QueryRunner, sql: string, values: unknown[]): Promise<QueryResult> {
-  const connection: PoolConnection = await host.connect();
-  const [raw] = await connection
-    .promise()
-    .query({ sql, values, typeCast })
-    .catch((error: Error) => Promise.reject(new QueryFailedError(sql, [], error)));
-  return Object.assign(new QueryResult(), { raw, affected: "affectedRows" in raw ? raw.affectedRows : undefined });
 }

@@ -18,7 +18,7 @@ import { rejectedFile } from "./rejected-file.js";
 import { deleteSomeRejectedRows, type RejectedRow, rejectedRowsFrom } from "./rejected-rows.js";
 import { SeenKeys } from "./seen-keys.js";
 
-const BATCH_ROWS = 2000;
+const BATCH_ROWS = 5000;
 /** Under SQLite's limit for one statement, for a handler that puts a whole batch into one. */
 const BATCH_VALUES = 30_000;
 

@@ -7,6 +7,7 @@ import { Refusal } from "../errors.js";
 import type { FileType } from "../formats/columns.js";
 import { DELIMITERS } from "../formats/csv/delimiters.js";
 import type { ImportColumn } from "../formats/read/headers.js";
+import type { Block } from "../formats/table-writer.js";
 import { createCellWriter } from "../formats/writers.js";
 import { hasEnded } from "../tasks/states.js";
 import type { Task } from "../tasks/task.js";
@@ -46,11 +47,14 @@ export async function rejectedFile(
   const delimiter = DELIMITERS.find((known) => known === layout.delimiter) ?? "|";
   const writer = await createCellWriter(type, { title: TITLE[locale], headers: arranged.headers, delimiter });
   async function* blocks(): AsyncGenerator<Buffer> {
+    let compressing: Promise<Block> | undefined;
     for (let from: number | undefined = 0; from !== undefined; ) {
       const page = await rejectedRowsFrom(sql, task.id, from, PAGE_ROWS);
-      yield (await writer.write(page.rows.map((row) => arranged.cellsOf(row)))).bytes;
+      if (compressing) yield (await compressing).bytes;
+      compressing = writer.write(page.rows.map((row) => arranged.cellsOf(row)));
       from = page.next;
     }
+    if (compressing) yield (await compressing).bytes;
   }
   // A workbook's first bytes state the size of its rows, so the rows wait on disk.
   const path = join(folder, "rejected");

@@ -1,14 +1,20 @@
 import { setImmediate } from "node:timers/promises";
 import type { PoolConnection } from "mysql2";
-import type { Fragment } from "../database/fragment.js";
 import type { Sql } from "../database/sql.js";
 import { storable } from "../database/stored-time.js";
+
+export interface Insert {
+  /** Up to `VALUES`. */
+  readonly head: string;
+  readonly tuples: readonly unknown[][];
+  readonly ending: string;
+}
 
 /**
  * Runs statements in order, and builds each while the server runs the one before. None is sent early: after a deadlock
  * has rolled the transaction back, a statement that was already on its way would commit by itself.
  */
-export async function runInTurn(sql: Sql, statements: Iterable<Fragment>): Promise<void> {
+export async function runInTurn(sql: Sql, statements: Iterable<Insert>): Promise<void> {
   const prepare = await preparerFor(sql);
   let running: Promise<unknown> | undefined;
   try {
@@ -26,9 +32,16 @@ export async function runInTurn(sql: Sql, statements: Iterable<Fragment>): Promi
 }
 
 /** mysql2 pastes the values into the text as it sends it, while the server waits. So that is done ahead. */
-async function preparerFor({ dialect, manager }: Sql): Promise<(statement: Fragment) => [string, unknown[]?]> {
-  if (dialect.name === "sqlite" || !manager.queryRunner) return ({ text, values }) => [text, [...values]];
-
-  const connection: PoolConnection = await manager.queryRunner.connect();
-  return ({ text, values }) => [connection.format(text, storable(values, dialect.zone) as string[])];
+async function preparerFor({ dialect, manager }: Sql): Promise<(insert: Insert) => [string, unknown[]?]> {
+  if (dialect.name === "sqlite") {
+    return ({ head, tuples, ending }) => [
+      `${head} ${Array(tuples.length).fill(`(${tuples[0]?.map(() => "?")})`)} ${ending}`,
+      ([] as unknown[]).concat(...tuples),
+    ];
+  }
+  const connection: PoolConnection | undefined = await manager.queryRunner?.connect();
+  return ({ head, tuples, ending }) => {
+    const [text, values] = [`${head} ? ${ending}`, [tuples]];
+    return connection ? [connection.format(text, storable(values, dialect.zone) as string[])] : [text, values];
+  };
 }

@@ -1,9 +1,10 @@
 import type { EntityManager, EntityTarget, ObjectLiteral } from "typeorm";
 import { ApplyValueTransformers } from "typeorm/util/ApplyValueTransformers.js";
 import { type EntityColumn, needsNoHydration } from "../database/entity-values.js";
-import { Fragment, fragment, sqlName } from "../database/fragment.js";
+import { fragment, sqlName } from "../database/fragment.js";
 import { sqlOn } from "../database/sql.js";
-import { runInTurn } from "./run-in-turn.js";
+import { valuesReader } from "../row-access.js";
+import { type Insert, runInTurn } from "./run-in-turn.js";
 
 /** Building a larger statement would hold up the process for too long. */
 const STATEMENT_VALUES = 8000;
@@ -35,44 +36,48 @@ export async function upsertRows<Entity extends ObjectLiteral>(
   const { table, columnOf } = targetOf(tx, into);
   const sql = sqlOn(tx);
   const keyColumns = key.map((property) => columnOf(property).name);
-  function* statements(): Generator<Fragment> {
-    for (const { properties, run } of runsOf(rows)) {
-      const columns = properties.map((property) => ({ property, ...columnOf(property) }));
-      const values: unknown[] = [];
-      for (const row of run)
-        for (const { property, convert } of columns)
-          values.push((convert ? convert(row[property]) : row[property]) ?? null);
+  function* inserts(): Generator<Insert> {
+    for (let start = 0; start < rows.length; ) {
+      const first = rows[start] as ObjectLiteral;
+      const properties = Object.keys(first).filter((property) => first[property] !== undefined);
+      const columns = properties.map(columnOf);
       const names = columns.map(({ name }) => name);
       const updated = names.filter((name) => !keyColumns.includes(name));
-      const head = fragment`INSERT INTO ${sqlName(table)} (${names.map(sqlName)}) VALUES`;
-      const tuples = `,(${names.map(() => "?")})`.repeat(run.length).slice(1);
-      const ending = key.length > 0 ? sql.dialect.onConflict(keyColumns, updated, []).text : "";
-      yield new Fragment(`${head.text} ${tuples} ${ending}`, values);
+      const tuples = tuplesFrom(rows, start, properties, columns);
+      yield {
+        head: fragment`INSERT INTO ${sqlName(table)} (${names.map(sqlName)}) VALUES`.text,
+        tuples,
+        ending: key.length > 0 ? sql.dialect.onConflict(keyColumns, updated, []).text : "",
+      };
+      start += tuples.length;
     }
   }
-  await runInTurn(sql, statements());
+  await runInTurn(sql, inserts());
 }
 
-/** Neighbouring rows that define the same properties, as many as suit one statement. */
-function* runsOf(rows: readonly ObjectLiteral[]): Generator<{ properties: string[]; run: ObjectLiteral[] }> {
-  for (let start = 0, end = 1; start < rows.length; start = end++) {
-    const first = rows[start] as ObjectLiteral;
-    const properties = Object.keys(first).filter((property) => first[property] !== undefined);
-    const limit = Math.min(rows.length, start + (start === 0 ? FIRST_VALUES : STATEMENT_VALUES) / properties.length);
-    let characters = lengthOf(first);
-    while (end < limit && defines(rows[end] as ObjectLiteral, properties)) {
-      characters += lengthOf(rows[end] as ObjectLiteral);
-      if (characters > STATEMENT_CHARACTERS) break;
-      end++;
+/** The stored values of the rows from `start` on that define the same properties, as many as suit one statement. */
+function tuplesFrom(
+  rows: readonly ObjectLiteral[],
+  start: number,
+  properties: readonly string[],
+  columns: readonly StoredColumn[],
+): unknown[][] {
+  const valuesOf = valuesReader(properties);
+  const limit = Math.min(rows.length, start + (start === 0 ? FIRST_VALUES : STATEMENT_VALUES) / properties.length);
+  const tuples: unknown[][] = [];
+  for (let next = start, characters = 0; next < limit && characters < STATEMENT_CHARACTERS; next++) {
+    const row = rows[next] as ObjectLiteral;
+    if (next > start && !defines(row, properties)) break;
+    const values = valuesOf(row);
+    for (let at = 0; at < values.length; at++) {
+      const { convert } = columns[at] as StoredColumn;
+      const value = convert ? convert(values[at]) : values[at];
+      if (typeof value === "string") characters += value.length;
+      values[at] = value ?? null;
     }
-    yield { properties, run: rows.slice(start, end) };
+    tuples.push(values);
   }
-}
-
-function lengthOf(row: ObjectLiteral): number {
-  let length = 0;
-  for (const property in row) if (typeof row[property] === "string") length += row[property].length;
-  return length;
+  return tuples;
 }
 
 function defines(row: ObjectLiteral, properties: readonly string[]): boolean {
@@ -84,10 +89,11 @@ function defines(row: ObjectLiteral, properties: readonly string[]): boolean {
 function targetOf(tx: EntityManager, into: EntityTarget<ObjectLiteral>): Target {
   if (typeof into === "string") return { table: into, columnOf: (name) => ({ name }) };
   const metadata = tx.dataSource.getMetadata(into);
+  const byPath = new Map(metadata.columns.map((column) => [column.propertyPath, column]));
   return {
     table: metadata.tableName,
     columnOf(property) {
-      const column = metadata.findColumnWithPropertyPath(property);
+      const column = byPath.get(property) ?? metadata.findColumnWithPropertyPath(property);
       if (!column) throw new TypeError(`${metadata.name} has no column for the property "${property}"`);
       return { name: column.databaseName, convert: converterOf(tx, column) };
     },

@@ -40,7 +40,7 @@ it("keeps a handler folder to taskport, packages and itself", () => {
 it("keeps the formats from knowing of tasks or databases", () => {
   expectNone(/^src\/formats\//, ({ local, target }) =>
     local
-      ? !/^src\/((formats|time)\/|(json|text|stored-text)\.js)/.test(target)
+      ? !/^src\/((formats|time)\/|(json|text|stored-text|row-access)\.js)/.test(target)
       : /^(typeorm|mysql2|better-sqlite3)/.test(target),
   );
 });

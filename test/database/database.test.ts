@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { Column, Entity, PrimaryColumn } from "typeorm";
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
 import { databaseFault } from "../../src/database/faults.js";
+import { sqlName } from "../../src/database/fragment.js";
 import { type Database, defineBusiness, insertRows, type Sql } from "../../src/index.js";
 import { DATABASES } from "../support/databases.js";
 import { type Service, startService } from "../support/service.js";
@@ -31,6 +32,22 @@ describe.each(DATABASES)("the database layer on $name", (kind) => {
   });
   afterAll(() => service.close());
   beforeEach(() => sql`DELETE FROM notes`.run());
+
+  it("names a row's values by their columns, whatever those are called", async () => {
+    const row = await sql`SELECT 1 AS ${sqlName('a"]); //')}, 3 AS twice, 4 AS twice`.first();
+    expect(Object.entries(row ?? {})).toEqual([
+      ['a"]); //', 1],
+      ["twice", 4],
+    ]);
+  });
+
+  if (kind.name !== "sqlite") {
+    it("gives each of a procedure's results", async () => {
+      await add(sql, 7);
+      await sql`CREATE PROCEDURE report() BEGIN SELECT id FROM notes; SELECT text FROM notes WHERE id = 0; SELECT 1 AS a; END`.run();
+      expect(await sql`CALL report()`.rows()).toMatchObject([[{ id: 7 }], [], [{ a: 1 }], { affectedRows: 0 }]);
+    });
+  }
 
   it("keeps a write that was made while another caller's transaction was open, when that one rolls back", async () => {
     let begun = () => {};

@@ -1,11 +1,11 @@
-import type { FieldPacket, PoolConnection } from "mysql2";
-import { type EntityManager, QueryFailedError } from "typeorm";
+import type { FieldPacket } from "mysql2";
+import type { EntityManager } from "typeorm";
 import { StartupError } from "../../errors.js";
 import type { TimeZone } from "../../time/time-zone.js";
 import { conflictChanges, type Dialect } from "../dialect.js";
-import { type Fragment, fragment, rawSql, sqlName } from "../fragment.js";
-import { storable } from "../stored-time.js";
+import { fragment, rawSql, sqlName } from "../fragment.js";
 import { sortKeyOf } from "./sort-key.js";
+import type { MysqlResult } from "./statement.js";
 
 const MIGRATION_WAIT_SECONDS = 600;
 
@@ -24,30 +24,13 @@ export function mysqlDialect(name: "mysql" | "mariadb", zone: TimeZone): Dialect
       return fragment`ON DUPLICATE KEY UPDATE ${changes.length ? changes : unchanged}`;
     },
     async sortKeys(manager, query, columns) {
-      const fields = await fieldsOf(
-        manager,
-        fragment`SELECT ${columns.map(sqlName)} FROM (${query}\n) AS probed LIMIT 0`,
-        zone,
-      );
+      const { text, values } = fragment`SELECT ${columns.map(sqlName)} FROM (${query}\n) AS probed LIMIT 0`;
+      const runner = manager.dataSource.createQueryRunner();
+      const { fields } = (await runner.query(text, [...values], true).finally(() => runner.release())) as MysqlResult;
       return columns.map((column, at) => sortKeyOf(column, fields[at] as FieldPacket, zone));
     },
     whileMigrating,
   };
-}
-
-/** TypeORM drops a result's field descriptions, so this asks mysql2 itself. */
-async function fieldsOf(manager: EntityManager, { text, values }: Fragment, zone: TimeZone): Promise<FieldPacket[]> {
-  const runner = manager.dataSource.createQueryRunner();
-  try {
-    const connection: PoolConnection = await runner.connect();
-    return await new Promise((resolve, reject) =>
-      connection.query(text, storable(values, zone), (error, _rows, fields) =>
-        error ? reject(new QueryFailedError(text, [], error)) : resolve(fields),
-      ),
-    );
-  } finally {
-    await runner.release();
-  }
 }
 
 /** DDL commits by itself, so the lock is a named one, which the server frees if this process dies. */

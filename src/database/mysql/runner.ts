@@ -1,11 +1,12 @@
 import type { PoolConnection } from "mysql2";
-import { QueryFailedError } from "typeorm";
+import { QueryFailedError, QueryRunnerAlreadyReleasedError } from "typeorm";
 import type { MysqlDriver } from "typeorm/driver/mysql/MysqlDriver.js";
 import { MysqlQueryRunner } from "typeorm/driver/mysql/MysqlQueryRunner.js";
 import { messageOf } from "../../errors.js";
 import type { TimeZone } from "../../time/time-zone.js";
 import { ConnectionError, databaseFault } from "../faults.js";
 import { storable } from "../stored-time.js";
+import { runStatement } from "./statement.js";
 
 /** Most reads end by themselves in this time, which is cheaper than losing their connection. */
 const KILL_DELAY_MS = 100;
@@ -36,11 +37,17 @@ export class MysqlRunner extends MysqlQueryRunner {
   }
 
   override async query(text: string, values?: unknown[], structured?: boolean): ReturnType<MysqlQueryRunner["query"]> {
+    if (this.isReleased) throw new QueryRunnerAlreadyReleasedError();
     if (text === "ROLLBACK") this.deadlock = undefined;
     if (this.deadlock) throw this.deadlock;
-    const stopWatching = this.signal && !this.isTransactionActive && (await this.killOnAbort(text, this.signal));
+    const connection = await this.connect();
+    const stopWatching = this.signal && !this.isTransactionActive && this.killOnAbort(connection, text, this.signal);
     try {
-      return await super.query(text, values && storable(values, this.options.zone), structured);
+      const result = await runStatement(connection, {
+        sql: text,
+        values: values && storable(values, this.options.zone),
+      });
+      return structured ? result : result.raw;
     } catch (error) {
       // A deadlock rolls the whole transaction back. If a caller swallowed it, what came next would commit on its own.
       if (this.isTransactionActive && error instanceof QueryFailedError && databaseFault(error) === "conflict")
@@ -57,9 +64,8 @@ export class MysqlRunner extends MysqlQueryRunner {
     return super.release();
   }
 
-  private async killOnAbort(text: string, signal: AbortSignal): Promise<(() => void) | undefined> {
+  private killOnAbort(connection: PoolConnection, text: string, signal: AbortSignal): (() => void) | undefined {
     if (!/^[\s(]*(SELECT|WITH|\/\*)/i.test(text)) return undefined;
-    const connection = await this.connect();
     signal.throwIfAborted();
     let timer: NodeJS.Timeout | undefined;
     const onAbort = (): void => {

@@ -23,6 +23,16 @@ const MYSQL_TYPES: ColumnType[] = [
   ...(["bit", "bool", "enum", "set", "timestamp", "year", "uuid"] as const),
 ];
 
+const PRAGMAS = [
+  "busy_timeout = 0",
+  "journal_mode = WAL",
+  // An accepted task must outlive a power cut.
+  "synchronous = FULL",
+  "cache_size = -32000",
+  // At the usual 1,000 pages, every batch of an import would write its index pages twice.
+  "wal_autocheckpoint = 8000",
+];
+
 export async function connectSqlite(path: string, entities: readonly Entity[]): Promise<Connection> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   const dataSource = new DataSource({ type: "better-sqlite3", database: path, entities: [...entities] });
@@ -39,10 +49,7 @@ export async function connectSqlite(path: string, entities: readonly Entity[]): 
     scopeTransactions(createManager(runner), shared);
   scopeTransactions(dataSource.manager, shared);
 
-  // FULL, because an accepted task must outlive a power cut.
-  for (const pragma of ["busy_timeout = 0", "journal_mode = WAL", "synchronous = FULL", "cache_size = -32000"]) {
-    await dataSource.query(`PRAGMA ${pragma}`);
-  }
+  for (const pragma of PRAGMAS) await dataSource.query(`PRAGMA ${pragma}`);
   // A query is over before an abort could be noticed.
   return { dataSource, dialect: sqliteDialect, managerUntil: () => dataSource.manager };
 }

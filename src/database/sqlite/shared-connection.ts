@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Mutex } from "async-mutex";
 import type { Database as SqliteFile, Statement } from "better-sqlite3";
 import { QueryFailedError, QueryResult } from "typeorm";
+import { rowMaker } from "../../row-access.js";
 import { TimeZone } from "../../time/time-zone.js";
 import { databaseFault } from "../faults.js";
 import { toStoredTime } from "../stored-time.js";
@@ -120,12 +121,6 @@ function exact(value: unknown): unknown {
 
 function readRows(statement: Statement, values: readonly unknown[]): Record<string, unknown>[] {
   const tuples = statement.raw().all(values) as unknown[][];
-  const names = statement.columns().map(({ name }) => name);
-  // Copying a row that already has every property is much faster than adding them one by one.
-  const blank: Record<string, unknown> = Object.fromEntries(names.map((name) => [name, null]));
-  return tuples.map((tuple) => {
-    const row = { ...blank };
-    for (let at = 0; at < names.length; at++) row[names[at] as string] = exact(tuple[at]);
-    return row;
-  });
+  const rowOf = rowMaker(statement.columns().map(({ name }) => name));
+  return tuples.map((tuple) => rowOf(tuple.map(exact)));
 }

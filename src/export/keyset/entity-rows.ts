@@ -3,6 +3,7 @@ import { DriverUtils } from "typeorm/driver/DriverUtils.js";
 import { RawSqlResultsToEntityTransformer } from "typeorm/query-builder/transformer/RawSqlResultsToEntityTransformer.js";
 import { type EntityColumn, needsNoHydration } from "../../database/entity-values.js";
 import type { SqlRow } from "../../database/sql.js";
+import { rowConverter } from "../../row-access.js";
 import type { SortedQuery } from "./sorted-query.js";
 
 export type Builder = SelectQueryBuilder<ObjectLiteral>;
@@ -89,15 +90,18 @@ function plainRows(builder: Builder, metadata: EntityMetadata, joined: boolean):
 
   const { driver } = builder.dataSource;
   const converted = columns.filter((column) => !needsNoHydration(column));
+  const convert = rowConverter(converted.map(({ propertyName }) => propertyName));
+  const converters = converted.map(
+    (column) =>
+      (stored: unknown): unknown =>
+        stored === null && !column.transformer ? null : driver.prepareHydratedValue(stored, column),
+  );
   // A join that only filters can repeat an entity, which `getMany` would give once.
   const repeats = joined && extras.length === 0;
   const ids = metadata.primaryColumns.map(({ propertyName }) => propertyName);
   return (raw) => {
     const rows = repeats && ids.length > 0 ? groupedBy(raw, ids).map(([first]) => first as SqlRow) : raw;
-    for (const column of converted) {
-      const name = column.propertyName;
-      for (const row of rows) row[name] = driver.prepareHydratedValue(row[name], column);
-    }
+    for (const row of rows) convert(row, converters);
     return rows;
   };
 }

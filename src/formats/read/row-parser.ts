@@ -1,3 +1,4 @@
+import { rowMaker } from "../../row-access.js";
 import { type Cell, isAbsentMark, isBlank } from "../cells.js";
 import { titleOf } from "../columns.js";
 import { type Locale, type Localized, localize } from "../locale.js";
@@ -64,8 +65,8 @@ export function rowParser<Row>(
         ]
       : [],
   );
-  // A copy of this has its final shape from the start; adding many properties one by one makes a slow dictionary.
-  const blank: Record<string, Value> = Object.fromEntries(fields.map(({ name }) => [name, null]));
+  const rowOf = rowMaker(fields.map(({ name }) => name));
+  const parsed: (Value | BadValue)[] = [];
   const inCsv = style.delimiter !== undefined;
   // A stray delimiter pushes the last cell out, and that cell may well be empty.
   const isShifted = (cells: readonly Cell[]): boolean =>
@@ -77,26 +78,26 @@ export function rowParser<Row>(
   return ({ number, cells }) => {
     const fault = inCsv && isShifted(cells) ? SHIFTED : isHeader(cells) ? REPEATED_HEADER : undefined;
     if (fault) return { number, cells, shape: "", values: undefined, problems: [fault] };
-    const values = { ...blank };
     let problems: Problem[] | undefined;
-    let shape = "";
+    let absent: string[] | undefined;
+    let at = 0;
     for (const { index, key, name, optional, parse } of fields) {
       const cell = cells[index] ?? null;
-      if (optional && isAbsentMark(cell)) {
-        delete values[name];
-        shape += `${index},`;
-        continue;
-      }
-      const value = parse(cell);
-      if (value instanceof BadValue) {
+      const isAbsent = optional && isAbsentMark(cell);
+      const value = isAbsent ? null : parse(cell);
+      parsed[at++] = value;
+      if (isAbsent) {
+        absent ??= [];
+        absent.push(name);
+      } else if (value instanceof BadValue) {
         problems ??= [];
         problems.push({ column: key, cause: value.cause, option: value.option });
-      } else {
-        values[name] = value;
       }
     }
-    return problems
-      ? { number, cells, shape, values: undefined, problems }
-      : { number, cells, shape, values: values as Row, problems };
+    const shape = absent ? JSON.stringify(absent) : "";
+    if (problems) return { number, cells, shape, values: undefined, problems };
+    const values = rowOf(parsed);
+    if (absent) for (const name of absent) delete values[name];
+    return { number, cells, shape, values: values as Row, problems };
   };
 }

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { valuesReader } from "../../row-access.js";
 import type { Cell } from "../cells.js";
 import { type Column, type ColumnType, titleOf } from "../columns.js";
 import { FormatError } from "../format-error.js";
@@ -13,7 +14,8 @@ export interface TableColumn<Row> {
   /** Undefined for raw cells, each of which has its own type. */
   readonly holds: ColumnType | undefined;
   readonly labels: readonly string[];
-  readonly read: (row: Row) => unknown;
+  /** Gives the value of a column that `valuesOf` leaves undefined. */
+  readonly compute: (row: Row) => unknown;
   readonly write: ValueWriter;
 }
 
@@ -21,6 +23,8 @@ export interface TableColumn<Row> {
 export interface Table<Row> {
   readonly title: string;
   readonly columns: readonly TableColumn<Row>[];
+  /** The values that a row holds as they are, by column. */
+  readonly valuesOf: (row: Row) => readonly unknown[];
   readonly restyle: TableLayout<Row>["restyle"];
   readonly delimiter?: CellLayout["delimiter"];
   /** All that decides which cells a row gives, as JSON. */
@@ -38,12 +42,13 @@ export function typedTable<Row>(layout: TableLayout<Row>): Table<Row> {
     width: column.width,
     holds: column,
     labels: [...labelsOf(column, locale).values()],
-    read: column.value?.bind(column) ?? fieldReader(column),
+    compute: column.value?.bind(column) ?? absentField(column),
     write: valueWriter(column, layout),
   }));
   const described = layout.columns.map((column) => [column, column.value?.toString()]);
   const identity = [layout.title, described, locale, layout.zone.name, layout.storedZone.name];
-  return { title: layout.title, columns, restyle: layout.restyle?.bind(layout), identity };
+  const valuesOf = valuesReader(layout.columns.map((column) => (column.value ? undefined : fieldOf(column))));
+  return { title: layout.title, columns, valuesOf, restyle: layout.restyle?.bind(layout), identity };
 }
 
 export function rawTable(layout: CellLayout): Table<readonly Cell[]> {
@@ -53,27 +58,38 @@ export function rawTable(layout: CellLayout): Table<readonly Cell[]> {
     width: undefined,
     holds: undefined,
     labels: [],
-    read: (row: readonly Cell[]) => row[index],
+    compute: () => null,
     write: writeRawCell,
   }));
   const { title, headers, delimiter } = layout;
-  return { title, columns, delimiter, restyle: layout.restyle?.bind(layout), identity: [headers, delimiter] };
+  return {
+    title,
+    columns,
+    valuesOf: (row) => row,
+    delimiter,
+    restyle: layout.restyle?.bind(layout),
+    identity: [headers, delimiter],
+  };
 }
 
-function fieldReader<Row>(column: Column<Row>): (row: Row) => unknown {
-  const field = column.field ?? (column.key as keyof Row & string);
+const fieldOf = <Row>(column: Column<Row>): string => column.field ?? column.key;
+
+/** A field may be undefined, but a row that lacks it points to a misspelt column. */
+function absentField<Row>(column: Column<Row>): (row: Row) => null {
+  const field = fieldOf(column);
   return (row) => {
-    const value = row[field];
-    if (value !== undefined || field in (row as object)) return value;
+    if (field in (row as object)) return null;
     throw new Unwritable({ en: `the row has no field "${field}"`, zh: `该行没有字段“${field}”` });
   };
 }
 
 /** Gives the sink one cell for each column. `rowNumber` counts the table's rows from 1, without headers. */
-export function writeCells<Row>({ columns }: Table<Row>, row: Row, rowNumber: number, sink: CellSink): void {
-  for (const column of columns) {
+export function writeCells<Row>({ columns, valuesOf }: Table<Row>, row: Row, rowNumber: number, sink: CellSink): void {
+  const values = valuesOf(row);
+  for (let at = 0; at < columns.length; at++) {
+    const column = columns[at] as TableColumn<Row>;
     try {
-      const value = column.read(row);
+      const value = values[at] === undefined ? column.compute(row) : values[at];
       if (value === null || value === undefined) sink.blank();
       else column.write(value, sink);
     } catch (error) {

@@ -14,8 +14,8 @@ const [CELL, VALUE, FORMULA, INLINE] = [tagCode("c"), tagCode("v"), tagCode("f")
 /** A cell's `t`, by first letter. `str` counts as inline text. */
 const [NUMBER, SHARED, TEXT, BOOLEAN, ERROR, ISO_DATE] = [110, 115, 105, 98, 101, 100];
 const OUT_OF_STRINGS = Symbol("out of strings");
-/** A few bytes of XML can stand for a long string or a wide row, so a batch also ends on the size of its cells. */
-const BATCH_SIZE = 512 * 1024;
+/** Of the cells, not of their XML. About a millisecond of work, which is how long a database may wait for its next statement. */
+const BATCH_SIZE = 32 * 1024;
 const SIZE_OF_A_CELL = 8;
 /** A serial may be off in its last bit, since it is rounded to the millisecond. */
 const SERIAL_DIGITS = 20;

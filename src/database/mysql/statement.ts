@@ -1,0 +1,32 @@
+import type { FieldPacket, PoolConnection, QueryOptions, ResultSetHeader } from "mysql2";
+import { QueryFailedError, QueryResult } from "typeorm";
+import { rowMaker } from "../../row-access.js";
+
+type Fields = readonly FieldPacket[];
+
+export interface MysqlResult extends QueryResult {
+  readonly fields: Fields;
+}
+
+/** Runs a statement on mysql2 itself. TypeORM would drop the fields' descriptions, without which tuples have no names. */
+export function runStatement(connection: PoolConnection, options: QueryOptions): Promise<MysqlResult> {
+  return new Promise((resolve, reject) =>
+    connection.query({ ...options, rowsAsArray: true }, (error, result, fields) => {
+      if (error) return reject(new QueryFailedError(options.sql, [], error));
+      const raw = named(result, fields);
+      const parts = Array.isArray(raw) ? { records: raw } : { records: [], affected: raw.affectedRows };
+      resolve(Object.assign(new QueryResult(), { raw, fields }, parts));
+    }),
+  );
+}
+
+function named(
+  result: unknown,
+  fields: Fields | readonly (Fields | undefined)[] | undefined,
+): unknown[] | ResultSetHeader {
+  if (!Array.isArray(result)) return result as ResultSetHeader;
+  // A procedure gives several results, each with its own fields.
+  if (!fields?.[0] || Array.isArray(fields[0]))
+    return result.map((part, at) => named(part, fields?.[at] as Fields | undefined));
+  return result.length === 0 ? result : result.map(rowMaker((fields as Fields).map(({ name }) => name)));
+}

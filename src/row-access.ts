@@ -1,0 +1,41 @@
+/*
+ * V8 is quick at `row.name` and slow at `row[name]` in a loop over names, and a row that gains its properties one by one
+ * is copied as it grows. So the loops over a row's cells are written out as code, once for each list of names.
+ */
+
+type Row = Record<string, unknown>;
+type Convert = (value: unknown) => unknown;
+
+const REMEMBERED = 500;
+
+/** `write` gets the names as string literals, and nothing else goes into its code. */
+function compiler<Compiled>(write: (names: string[]) => string): (names: readonly (string | undefined)[]) => Compiled {
+  const known = new Map<string, Compiled>();
+  return (names) => {
+    const key = JSON.stringify(names);
+    let compiled = known.get(key);
+    if (!compiled) {
+      if (known.size >= REMEMBERED) known.clear();
+      compiled = new Function(`return ${write(names.map((name) => JSON.stringify(name) ?? ""))}`)() as Compiled;
+      known.set(key, compiled);
+    }
+    return compiled;
+  };
+}
+
+/** Gives the function that lists these properties of a row, with undefined where there is no name. */
+export const valuesReader: (names: readonly (string | undefined)[]) => (row: unknown) => unknown[] = compiler(
+  (names) => `(row) => [${names.map((name) => (name ? `row[${name}]` : "undefined"))}]`,
+);
+
+/** Gives the function that makes a row of as many values as there are names. */
+export const rowMaker: (names: readonly string[]) => (values: readonly unknown[]) => Row = compiler(
+  // As a plain key, `__proto__` would set the row's prototype.
+  (names) =>
+    `(values) => ({${names.map((name, at) => `${name === '"__proto__"' ? `[${name}]` : name}: values[${at}]`)}})`,
+);
+
+/** Gives the function that puts each of these properties of a row through its own converter. */
+export const rowConverter: (names: readonly string[]) => (row: Row, converters: readonly Convert[]) => void = compiler(
+  (names) => `(row, converters) => {${names.map((name, at) => `row[${name}] = converters[${at}](row[${name}])`)}}`,
+);
