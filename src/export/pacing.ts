@@ -18,6 +18,18 @@ interface Backlog {
   readonly savingRows: number;
 }
 
+/** How many rows like these fit a page's budget of bytes. */
+export function rowsThatFit(rows: readonly unknown[]): number {
+  const stride = Math.ceil(rows.length / SAMPLED_ROWS);
+  let bytes = 1;
+  let sampled = 0;
+  for (let at = 0; at < rows.length; at += stride, sampled++) {
+    for (const value of Object.values(rows[at] ?? {}))
+      bytes += BYTES_PER_CELL + (typeof value === "string" || Buffer.isBuffer(value) ? value.length : 0);
+  }
+  return Math.max(MIN_PAGE_ROWS, Math.min(MAX_PAGE_ROWS, Math.floor((PAGE_BYTES * sampled) / bytes)));
+}
+
 /**
  * Sizes pages and times saves, so that a crash costs under 5% of a large export. A page also fits a budget of bytes,
  * whatever the rows' shape.
@@ -34,7 +46,7 @@ export class Pacing {
   ) {}
 
   get largestPage(): number {
-    return Math.min(this.rowsInBudget, this.rowsPerSecond);
+    return Math.min(this.fixedSize ?? MAX_PAGE_ROWS, this.rowsInBudget, this.rowsPerSecond);
   }
 
   pageSize(rowsSoFar: number): number {
@@ -42,15 +54,7 @@ export class Pacing {
   }
 
   measure(rows: readonly unknown[]): void {
-    if (rows.length === 0) return;
-    const stride = Math.ceil(rows.length / SAMPLED_ROWS);
-    let bytes = 1;
-    let sampled = 0;
-    for (let at = 0; at < rows.length; at += stride, sampled++) {
-      for (const value of Object.values(rows[at] ?? {}))
-        bytes += BYTES_PER_CELL + (typeof value === "string" ? value.length : 0);
-    }
-    this.rowsInBudget = Math.max(MIN_PAGE_ROWS, Math.min(MAX_PAGE_ROWS, Math.floor((PAGE_BYTES * sampled) / bytes)));
+    if (rows.length > 0) this.rowsInBudget = rowsThatFit(rows);
   }
 
   /** While a save runs, the next is due only if the export has to wait for it. */

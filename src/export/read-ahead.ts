@@ -1,4 +1,5 @@
 import type { SqlRow } from "../database/sql.js";
+import { rowsThatFit } from "./pacing.js";
 
 /** About what a query takes for a page's budget of rows, when an index gives them. */
 const USUAL_PAGE_MS = 10;
@@ -17,6 +18,8 @@ interface Held {
  */
 export class ReadAhead {
   private pages = 0;
+  /** Judged by the last query's own rows, which may be far larger than what the handler makes of them. */
+  private mostRows = Number.POSITIVE_INFINITY;
   private held: Held | undefined;
   /** Which query's rows are held, and from which cursor on. */
   private place: string | undefined;
@@ -39,12 +42,13 @@ export class ReadAhead {
   }
 
   private async fill(size: number, read: (limit: number) => Promise<SqlRow[]>): Promise<Held> {
-    const limit = Math.max(size, this.pages * this.rowsInPage()) + 1;
+    const limit = Math.max(size, Math.min(this.pages * this.rowsInPage(), this.mostRows)) + 1;
     const started = performance.now();
     const rows = await read(limit);
     const slowness = (performance.now() - started) / (USUAL_PAGE_MS * Math.max(1, limit / this.rowsInPage()));
     if (slowness > SLOW) this.pages = Math.min(MAX_PAGES, Math.max(1, this.pages) * Math.ceil(slowness));
     else if (slowness < QUICK) this.pages >>= 1;
+    this.mostRows = MAX_PAGES * rowsThatFit(rows);
     return { rows, toEnd: rows.length < limit };
   }
 }
