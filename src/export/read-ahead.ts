@@ -6,6 +6,8 @@ const USUAL_PAGE_MS = 10;
 /** In times the usual. The gap between them keeps a pause of this process from being taken for a slow query for long. */
 const [SLOW, QUICK] = [4, 2];
 const MAX_PAGES = 16;
+/** A query may be slow for each of its rows instead. So it grows only as far as this time, or twice its quickest. */
+const LONGEST_MS = 5000;
 
 interface Held {
   readonly rows: SqlRow[];
@@ -20,6 +22,7 @@ export class ReadAhead {
   private pages = 0;
   /** Judged by the last query's own rows, which may be far larger than what the handler makes of them. */
   private mostRows = Number.POSITIVE_INFINITY;
+  private quickestMs = Number.POSITIVE_INFINITY;
   private held: Held | undefined;
   /** Which query's rows are held, and from which cursor on. */
   private place: string | undefined;
@@ -45,10 +48,13 @@ export class ReadAhead {
     const limit = Math.max(size, Math.min(this.pages * this.rowsInPage(), this.mostRows)) + 1;
     const started = performance.now();
     const rows = await read(limit);
-    const slowness = (performance.now() - started) / (USUAL_PAGE_MS * Math.max(1, limit / this.rowsInPage()));
+    const ms = performance.now() - started;
+    const slowness = ms / (USUAL_PAGE_MS * Math.max(1, limit / this.rowsInPage()));
     if (slowness > SLOW) this.pages = Math.min(MAX_PAGES, Math.max(1, this.pages) * Math.ceil(slowness));
     else if (slowness < QUICK) this.pages >>= 1;
-    this.mostRows = MAX_PAGES * rowsThatFit(rows);
+    this.quickestMs = Math.min(this.quickestMs, ms);
+    const rowsInTime = Math.floor((limit * Math.max(LONGEST_MS, 2 * this.quickestMs)) / ms);
+    this.mostRows = Math.min(MAX_PAGES * rowsThatFit(rows), rowsInTime);
     return { rows, toEnd: rows.length < limit };
   }
 }
