@@ -15,6 +15,8 @@ export interface Layout {
   readonly columns: readonly LayoutColumn[];
   /** What an import upserts on. Without it, an import only inserts. */
   readonly uniqueKey?: readonly string[];
+  /** How many rows a peer's import commits at once, where 1,000 would be fewer than Taskport's. */
+  readonly batchRows?: number;
   /** The zone of the file's datetimes, if it isn't UTC. */
   readonly timezone?: string;
 }

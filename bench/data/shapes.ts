@@ -32,6 +32,7 @@ export const ORDERS: Shape = {
   ...orderLayout,
   name: "orders",
   biz: "order",
+  batchRows: 2500,
   sample(number) {
     const order = sampleOrder(number);
     return orderKeys.map((key) => order[key]);
@@ -89,12 +90,12 @@ function shapeOf({ name, table, columns }: ShapeTable, value: typeof sampleValue
 }
 
 export const SHAPES = {
-  narrow: shapeOf(NARROW),
+  narrow: { ...shapeOf(NARROW), batchRows: 5000 },
   wide: shapeOf(WIDE),
   longText: shapeOf(LONG_TEXT, (column, random) =>
     column.key === "body" ? prose(random) : sampleValue(column, random),
   ),
-  dates: { ...shapeOf(DATES), timezone: "America/New_York" },
+  dates: { ...shapeOf(DATES), timezone: "America/New_York", batchRows: 2500 },
   sparse: shapeOf(SPARSE, (column, random) =>
     column.required || random.chance(0.1) ? sampleValue(column, random) : null,
   ),

@@ -33,17 +33,21 @@ export function faster(work: string, ours: Trial, { name, trial, why }: Peer, ti
 }
 
 /** Taskport's figure over the peer's. */
-export function atMost(work: string, figure: keyof typeof FIGURES, ours: Trial, peer: Peer, times: number): Finding {
+export function atMost(work: string, figure: keyof typeof FIGURES, ours: Trial, peer: Peer, times?: number): Finding {
   const [mine, theirs] = [ours[figure], peer.trial?.[figure]];
   const show = (value: number | undefined): string => (value === undefined ? "not measured" : FIGURES[figure](value));
   const known = {
     work,
     taskport: show(mine),
     peer: `${peer.name}: ${peer.why ?? show(theirs)}`,
-    target: `at most ${Number(times.toFixed(2))}x`,
+    target: times ? `at most ${Number(times.toFixed(2))}x` : undefined,
   };
   if (mine === undefined || theirs === undefined) return { ...known, verdict: "not run" };
-  return { ...known, ratio: `${(mine / theirs).toFixed(2)}x`, verdict: verdictOf(mine <= theirs * times) };
+  return {
+    ...known,
+    ratio: `${(mine / theirs).toFixed(2)}x`,
+    verdict: times ? verdictOf(mine <= theirs * times) : undefined,
+  };
 }
 
 /** What a deployment is sized by. */

@@ -64,7 +64,7 @@ async function* importRows(): AsyncGenerator<CellValue[][]> {
         continue;
       }
       batch.push(parsers.map((parse, at) => (cells[at + 1] === null ? null : parse(cells[at + 1] ?? ""))));
-      if (batch.length < BATCH_ROWS) continue;
+      if (batch.length < (layout.batchRows ?? BATCH_ROWS)) continue;
       await storing;
       storing = insert(batch);
       batch = [];

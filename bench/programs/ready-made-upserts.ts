@@ -11,7 +11,7 @@ export interface UpsertJob {
 
 const { location, rows } = givenJob<UpsertJob>();
 const upsert = mysqlInsert(ORDERS.table, keysOf(ORDERS).slice(1), ORDERS.uniqueKey);
-const statements = Array.from(batchesOf(rowsOf({ shape: ORDERS, rows })), (batch) =>
+const statements = Array.from(batchesOf(rowsOf({ shape: ORDERS, rows }), ORDERS.batchRows), (batch) =>
   flat(format(upsert, [batch.map((row) => row.slice(1) as SqlValue[])], false, MYSQL_OPTIONS.timezone)),
 );
 const connection = await connect(location);

@@ -10,7 +10,7 @@ import { digestOf } from "../data/expected.js";
 import { cellsOf, numberFormatOf, serialOf } from "../data/layout.js";
 import { type Dataset, nameOf, ORDERS, rowsOf } from "../data/shapes.js";
 import type { Bench } from "../harness/bench.js";
-import { count, faster } from "../harness/findings.js";
+import { atMost, count, faster } from "../harness/findings.js";
 import { run } from "../harness/processes.js";
 import { NotInstalled, type Trial } from "../harness/trial.js";
 import type { WriteJob } from "../programs/taskport-write.js";
@@ -36,6 +36,7 @@ export async function writing(bench: Bench): Promise<void> {
     return { seconds, ...(await checkFile(path, ORDERS, expected)) };
   });
   bench.report(faster(work, ours, peer, 3));
+  bench.report(atMost("xlsx writing alone: file size", "fileBytes", ours, peer));
 }
 
 async function writeWithLibxlsxwriter(bench: Bench, dataset: Dataset, path: string): Promise<Trial> {
