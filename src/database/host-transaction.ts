@@ -3,7 +3,7 @@ import type { EntityManager, QueryRunner } from "typeorm";
 import type { Database } from "./database.js";
 import { runStatement } from "./mysql/statement.js";
 import { type Sql, sqlOn } from "./sql.js";
-import { storable } from "./stored-time.js";
+import { storable } from "./storable.js";
 
 const AS_TEXT = ["DATE", "DATETIME"];
 

@@ -8,15 +8,6 @@ export function toStoredTime(date: Date, zone: TimeZone): string {
   return formatWallTime(Math.min(zone.toWall(date.getTime()), LATEST));
 }
 
-/** mysql2 can write a Date only at a fixed offset, so it gets text in the database's zone instead. */
-export function storable(values: readonly unknown[], zone: TimeZone): unknown[] {
-  return values.map((value) => {
-    if (typeof value !== "object") return value;
-    if (value instanceof Date) return toStoredTime(value, zone);
-    return Array.isArray(value) ? storable(value, zone) : value;
-  });
-}
-
 /** The instant of a DATETIME's text. MySQL's zero date gives an invalid Date, as it names no instant. */
 export function fromStoredTime(text: string, zone: TimeZone = TimeZone.UTC): Date {
   const wall = parseWallTime(text);

@@ -1,5 +1,6 @@
 import { Fragment, sqlName } from "./fragment.js";
 import type { Sql } from "./sql.js";
+import { oneValue } from "./storable.js";
 
 export interface OnConflict {
   /** The columns of the unique key. */
@@ -41,7 +42,7 @@ export async function insertRows(
   };
   for (const row of rows as readonly Record<string, unknown>[]) {
     for (const column of columns) {
-      const value = row[column] ?? null;
+      const value = oneValue(row[column]);
       if (typeof value === "string") characters += value.length;
       values.push(value);
     }

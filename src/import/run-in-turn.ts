@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { PoolConnection } from "mysql2";
 import type { Sql } from "../database/sql.js";
-import { storable } from "../database/stored-time.js";
+import { storable } from "../database/storable.js";
 
 export interface Insert {
   /** Up to `VALUES`. */

@@ -3,6 +3,7 @@ import { ApplyValueTransformers } from "typeorm/util/ApplyValueTransformers.js";
 import { type EntityColumn, needsNoHydration } from "../database/entity-values.js";
 import { fragment, sqlName } from "../database/fragment.js";
 import { sqlOn } from "../database/sql.js";
+import { oneValue } from "../database/storable.js";
 import { valuesReader } from "../row-access.js";
 import { type Insert, runInTurn } from "./run-in-turn.js";
 
@@ -73,7 +74,7 @@ function tuplesFrom(
       const { convert } = columns[at] as StoredColumn;
       const value = convert ? convert(values[at]) : values[at];
       if (typeof value === "string") characters += value.length;
-      values[at] = value ?? null;
+      values[at] = oneValue(value);
     }
     tuples.push(values);
   }

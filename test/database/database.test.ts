@@ -3,7 +3,7 @@ import { Column, Entity, PrimaryColumn } from "typeorm";
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
 import { databaseFault } from "../../src/database/faults.js";
 import { sqlName } from "../../src/database/fragment.js";
-import { type Database, defineBusiness, insertRows, type Sql } from "../../src/index.js";
+import { type Database, defineBusiness, insertRows, type Sql, upsertRows } from "../../src/index.js";
 import { DATABASES } from "../support/databases.js";
 import { type Service, startService } from "../support/service.js";
 
@@ -39,6 +39,12 @@ describe.each(DATABASES)("the database layer on $name", (kind) => {
       ['a"]); //', 1],
       ["twice", 4],
     ]);
+  });
+
+  it.each([[{ a: 1 }], [["a"]], [new Map([["a", 1]])]])("refuses to store %o as text", async (text) => {
+    await expect(insertRows(sql, "notes", [{ id: 1, text }])).rejects.toThrow();
+    await expect(database.transaction((tx) => upsertRows(tx.manager, "notes", [{ id: 1, text }]))).rejects.toThrow();
+    expect(await ids()).toEqual([]);
   });
 
   if (kind.name !== "sqlite") {

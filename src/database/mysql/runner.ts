@@ -5,7 +5,7 @@ import { MysqlQueryRunner } from "typeorm/driver/mysql/MysqlQueryRunner.js";
 import { messageOf } from "../../errors.js";
 import type { TimeZone } from "../../time/time-zone.js";
 import { ConnectionError, databaseFault } from "../faults.js";
-import { storable } from "../stored-time.js";
+import { storable } from "../storable.js";
 import { runStatement } from "./statement.js";
 
 /** Most reads end by themselves in this time, which is cheaper than losing their connection. */
