@@ -1,7 +1,7 @@
-import { setImmediate } from "node:timers/promises";
 import type { RowBudget } from "../database/row-budget.js";
 import type { TaskRun } from "../dispatch/task-run.js";
 import { digestOf, type Json } from "../json.js";
+import { takeTurn } from "../time/turns.js";
 import type { Pacing } from "./pacing.js";
 import { type Page, type PageRequest, stuckError } from "./page.js";
 import { ReadAhead } from "./read-ahead.js";
@@ -42,7 +42,7 @@ export async function copyPages<Row>(
       coming.catch(() => {});
     }
     // Lets the query go out, and lets other work in between SQLite's synchronous queries.
-    await setImmediate();
+    await takeTurn();
     const before = compressing;
     compressing = file.add(rows, next);
     run.report(file.rows);

@@ -33,19 +33,30 @@ export function recordAttempts(sql: Sql, ended: readonly { task: Task; outcome: 
   return insertRows(sql, "dms_task_attempt", rows);
 }
 
-/** The latest attempts, oldest first. */
+/** The latest attempts, oldest first. A task on its first attempt needs no query. */
 export async function attemptsOf(sql: Sql, task: Task): Promise<Attempt[]> {
+  const { id, status, claimNo: number, worker, claimTime: startTime } = task;
+  if (status !== "running" || !worker || !startTime) return endedAttempts(sql, id, number);
+  const running: Attempt = {
+    number,
+    worker,
+    startTime,
+    finishTime: null,
+    outcome: "running",
+    message: null,
+    detail: null,
+  };
+  return [...(await endedAttempts(sql, id, number - 1)), running];
+}
+
+async function endedAttempts(sql: Sql, taskId: number, last: number): Promise<Attempt[]> {
+  if (last < 1) return [];
   type Row = Omit<Attempt, "startTime" | "finishTime"> & { startTime: string; finishTime: string };
   const rows = await sql<Row>`
     SELECT claim_no AS number, worker, start_time AS startTime, finish_time AS finishTime, outcome, message, detail
-    FROM dms_task_attempt WHERE task_id = ${task.id} AND claim_no <= ${task.claimNo}
+    FROM dms_task_attempt WHERE task_id = ${taskId} AND claim_no <= ${last}
     ORDER BY claim_no DESC LIMIT ${LISTED_ATTEMPTS}`.rows();
-  const attempts: Attempt[] = rows
+  return rows
     .reverse()
     .map((row) => ({ ...row, startTime: fromStoredTime(row.startTime), finishTime: fromStoredTime(row.finishTime) }));
-  const { status, claimNo: number, worker, claimTime: startTime } = task;
-  if (status === "running" && worker && startTime && attempts.at(-1)?.number !== number) {
-    attempts.push({ number, worker, startTime, finishTime: null, outcome: "running", message: null, detail: null });
-  }
-  return attempts;
 }

@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { takeTurn } from "../../time/turns.js";
 import type { Cell } from "../cells.js";
 import { FormatError } from "../format-error.js";
 import { cellTooLong, READ_LIMITS, rowTooLong, tooManyColumns } from "../read/limits.js";
@@ -86,7 +86,7 @@ export class CsvReader implements Spreadsheet {
         throw rest.includes('"') ? unclosedQuote(first, true) : rowTooLong(first, READ_LIMITS.csvRowSize);
       pending = rest;
       unfinished = rest.length;
-      await setImmediate();
+      await takeTurn();
     }
   }
 

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { unescape as decodePercents } from "node:querystring";
 import { StringDecoder } from "node:string_decoder";
-import { setImmediate } from "node:timers/promises";
 import { SaxesParser } from "saxes";
+import { takeTurn } from "../../time/turns.js";
 import { READ_LIMITS, tooComplex } from "../read/limits.js";
 import { damagedWorkbook, otherFormat } from "../read/refusals.js";
 import type { Sheet } from "../read/spreadsheet.js";
@@ -131,7 +131,7 @@ async function eachElement(
     if (sinceTag > 1024 * 1024) throw tooComplex();
     sinceTag += chunk.length;
     parser.write(decoder.write(chunk));
-    await setImmediate();
+    await takeTurn();
   }
   parser.close();
 }

@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { takeTurn } from "../../time/turns.js";
 import { cellTooLong, READ_LIMITS } from "../read/limits.js";
 import { SpillingBuffer } from "../spilling-buffer.js";
 import { textIn } from "./xml-bytes.js";
@@ -52,7 +52,7 @@ export class SharedStrings {
       if (this.xml.pendingBytes > READ_LIMITS.xlsxRowSize) throw cellTooLong();
       await this.xml.refill();
       this.loadChunk();
-      await setImmediate();
+      await takeTurn();
     }
   }
 

@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { takeTurn } from "../../time/turns.js";
 import { parseWallTime } from "../../time/wall-time.js";
 import { type Cell, UNSAVED_FORMULA } from "../cells.js";
 import { cellTooLong, checkUnpackedSize, READ_LIMITS, rowTooLong, tooManyColumns } from "../read/limits.js";
@@ -45,7 +45,7 @@ export class SheetScanner {
         lack = error;
       }
       if (rows.length > 0) yield rows;
-      await setImmediate();
+      await takeTurn();
       if (lack === OUT_OF_STRINGS) {
         this.xml.rewind();
         await this.strings.loadThrough(this.wantedString);

@@ -76,7 +76,7 @@ export function taskRoutes(api: Api, app: App, root: string): void {
     { schema: { ...one, summary: "Get a task, with its attempts" } },
     async ({ principal, params }) => {
       const task = await findVisibleTask(sql, principal, params.taskNo);
-      const attempts = task.claimNo > 0 ? await attemptsOf(sql, task) : [];
+      const attempts = await attemptsOf(sql, task);
       return {
         ...(await viewFor(principal, task, app, root)),
         attempts: attempts.map((attempt) => attemptView(attempt, principal)),
