@@ -108,7 +108,11 @@ describe.skipIf(lacks("minio"))("on MinIO", () => {
     const store = storeWith(s3Settings(bucket));
     await store.put("paused/1", mebibytes(40));
     const downloads = [await store.read("paused/1"), await store.read("paused/1", { start: 5, end: 39 * MIB })];
-    await Promise.all(downloads.map((download) => once(download, "readable")));
+    // A stream is paused only once its buffer is full. Until then it would ask the stopped server for more.
+    for (const download of downloads) download.read(0);
+    await expect
+      .poll(() => downloads.every((one) => one.readableLength >= one.readableHighWaterMark), { timeout: 30_000 })
+      .toBe(true);
     await minio.restart("SIGKILL");
     const whole = Buffer.concat([...mebibytes(40)]);
     expect((await buffer(downloads[0])).equals(whole)).toBe(true);
