@@ -5,8 +5,9 @@ import { merchantUser, startTaskport } from "taskport/testing";
 import { expect, it, onTestFinished } from "vitest";
 import { example } from "../docs/pages.js";
 import { CHECKOUT, taskport } from "../support/cli.js";
-import { createDatabase, DATABASES } from "../support/databases.js";
+import { DATABASES } from "../support/databases.js";
 import { serverUrl } from "../support/needs.js";
+import { createDatabase } from "../support/new-database.js";
 
 const HANDLERS = join(CHECKOUT, "handlers");
 const GRANTS = example("docs/deployment.md", "CREATE USER");

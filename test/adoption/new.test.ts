@@ -5,8 +5,8 @@ import { createConnection } from "mysql2/promise";
 import { startTaskport } from "taskport/testing";
 import { expect, it, onTestFinished } from "vitest";
 import { CHECKOUT, taskport } from "../support/cli.js";
-import { createDatabase } from "../support/databases.js";
 import { lacks, serverUrl } from "../support/needs.js";
+import { createDatabase } from "../support/new-database.js";
 
 function project(files = {}) {
   const folder = mkdtempSync(join(tmpdir(), "taskport-project-"));

@@ -7,8 +7,8 @@ import ExcelJS from "exceljs";
 import { createConnection } from "mysql2/promise";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { CHECKOUT, CLI, taskport } from "../support/cli.js";
-import { createDatabase } from "../support/databases.js";
 import { lacks, serverUrl } from "../support/needs.js";
+import { createDatabase } from "../support/new-database.js";
 import { csvRows, deploymentForTest, eventually } from "../support/service.js";
 import { example, read } from "./pages.js";
 

@@ -1,7 +1,8 @@
 import { afterAll, onTestFinished } from "vitest";
 import { defineBusiness, fromStoredTime, ScanHandler, type ScanWindow, sqlName, sqlOn } from "../../src/index.js";
 import { startTaskport } from "../../src/testing/index.js";
-import type { DatabaseKind, TestDatabase } from "../support/databases.js";
+import type { DatabaseKind } from "../support/databases.js";
+import type { TestDatabase } from "../support/new-database.js";
 
 export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;

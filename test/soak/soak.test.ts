@@ -1,3 +1,5 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import { expect, it } from "vitest";
 import { lacks } from "../support/needs.js";
 import { soak } from "./soak.js";
@@ -15,10 +17,12 @@ it.skipIf(lacks("mysqld", "minio"))(
 );
 
 it(
-  "loses and repeats no row on SQLite through kills",
+  "loses and repeats no row on SQLite through kills, run as `npm run soak` runs it",
   async () => {
-    const figures = await soak({ database: "sqlite", kills: 3, seed: 2 });
-    expect(figures.attempts.lost).toBeGreaterThanOrEqual(3);
+    const command = ["--import=tsx", "test/soak/main.ts", "--database=sqlite", "--kills=3", "--seed=2"];
+    const { stdout } = await promisify(execFile)(process.execPath, command, { env: { PATH: process.env.PATH } });
+    expect(stdout).toContain("Every task succeeded");
+    expect(Number(stdout.match(/lost: (\d+)/)[1])).toBeGreaterThanOrEqual(3);
   },
   LIMIT_MS,
 );

@@ -8,7 +8,7 @@ import { type App, createApp, fragment, SampleRandom, type Task } from "../../sr
 import { RUNNING } from "../../src/tasks/states.js";
 import { selectTasks } from "../../src/tasks/task-table.js";
 import { createBucket } from "../support/buckets.js";
-import { createDatabase } from "../support/databases.js";
+import { createDatabase } from "../support/new-database.js";
 import type { Environment, NodeProcess } from "../support/processes.js";
 import { type ServerProcess, startMinio, startMysql } from "../support/servers.js";
 import { Fleet } from "./fleet.js";

@@ -2,7 +2,8 @@ import { insertRows } from "taskport";
 import { merchantUser, startTaskport, type TestTaskport } from "taskport/testing";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import * as orders from "../../../handlers/orders/index.js";
-import { DATABASES, type TestDatabase } from "../../support/databases.js";
+import { DATABASES } from "../../support/databases.js";
+import type { TestDatabase } from "../../support/new-database.js";
 
 // Ids 1 to 8. Times tie, fall out of id order, and lie on both sides of midnight in UTC and in Shanghai.
 const ORDERS = [
