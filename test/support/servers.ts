@@ -25,6 +25,8 @@ async function fetchOk(url: string): Promise<void> {
 const dataOptions = (folder: string): string[] => [
   "--no-defaults",
   `--datadir=${join(folder, "data")}`,
+  // A server that starts deletes the temporary tables that it finds, and in a shared folder they are another's.
+  `--tmpdir=${folder}`,
   ...(process.getuid?.() === 0 ? ["--user=root"] : []),
 ];
 
