@@ -3,7 +3,7 @@ import { DataSource } from "typeorm";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import * as orders from "../../handlers/orders/index.js";
 import { findTask } from "../../src/tasks/task-table.js";
-import { DATABASES } from "../support/databases.js";
+import { describeOnServers } from "../support/databases.js";
 import { createDeployment, eventually, user } from "../support/service.js";
 
 const NOW = new Date("2026-03-01T22:30:00.123Z");
@@ -19,7 +19,7 @@ const HOSTS = {
   },
 };
 
-describe.each(DATABASES.filter(({ name }) => name !== "sqlite"))("on $name", (kind) => {
+describeOnServers("on $name", (kind) => {
   let deployment: Awaited<ReturnType<typeof createDeployment>>;
   let app: App;
   beforeAll(async () => {

@@ -5,17 +5,15 @@ import { merchantUser, startTaskport } from "taskport/testing";
 import { expect, it, onTestFinished } from "vitest";
 import { example } from "../docs/pages.js";
 import { CHECKOUT, taskport } from "../support/cli.js";
-import { DATABASES } from "../support/databases.js";
+import { describeOnServers } from "../support/databases.js";
 import { serverUrl } from "../support/needs.js";
 import { createDatabase } from "../support/new-database.js";
 
 const HANDLERS = join(CHECKOUT, "handlers");
 const GRANTS = example("docs/deployment.md", "CREATE USER");
 
-it.for(DATABASES.filter(({ name }) => name !== "sqlite"))(
-  "runs on $name with only the grants that the docs list",
-  { timeout: 180_000 },
-  async (kind) => {
+describeOnServers("on $name", (kind) => {
+  it("runs with only the grants that the docs list", { timeout: 180_000 }, async () => {
     const server = serverUrl(kind.name);
     const database = await createDatabase(server);
     onTestFinished(database.drop);
@@ -55,5 +53,5 @@ it.for(DATABASES.filter(({ name }) => name !== "sqlite"))(
     service.clock.advance({ days: 400 });
     await service.app.chores.runOnce();
     expect((await service.call("GET", `/api/tasks/${task.taskNo}`)).status).toBe(404);
-  },
-);
+  });
+});

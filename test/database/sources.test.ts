@@ -1,8 +1,8 @@
 import { createConnection } from "mysql2/promise";
 import { Column, Entity, PrimaryColumn } from "typeorm";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import { dayOrTime, ExportHandler, endOf, keysetPage, rawSql, startOf, z } from "../../src/index.js";
-import { DATABASES } from "../support/databases.js";
+import { describeOnServers } from "../support/databases.js";
 import { ADMIN, eventually, serviceForTest, startService } from "../support/service.js";
 
 @Entity("sales")
@@ -88,7 +88,7 @@ class Slow extends SalesBySql {
   }
 }
 
-describe.each(DATABASES.filter(({ name }) => name !== "sqlite"))("a source on $name", (kind) => {
+describeOnServers("a source on $name", (kind) => {
   async function createSource(settings = {}) {
     const { url, drop } = await kind.create();
     const erp = await createConnection(url);

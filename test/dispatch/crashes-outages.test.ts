@@ -4,7 +4,7 @@ import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { createBucket } from "../support/buckets.js";
-import { DATABASES } from "../support/databases.js";
+import { DATABASES, describeOnServers } from "../support/databases.js";
 import { lacks, serverUrl } from "../support/needs.js";
 import { freePort } from "../support/server-process.js";
 import { ADMIN, eventually, serviceForTest, user } from "../support/service.js";
@@ -56,7 +56,7 @@ async function exportThrough(service, trouble: () => unknown) {
   return held;
 }
 
-describe.each(DATABASES.filter(({ name }) => name !== "sqlite"))("when $name is lost", (kind) => {
+describeOnServers("when $name is lost", (kind) => {
   it("submits get a 503, running tasks lose nothing, and all goes on when it is back", async () => {
     const direct = await serviceForTest({ database: kind, handlers: JOBS, role: "idle" });
     const cable = await cableTo(direct.env.TASKPORT_DATABASE_URL);

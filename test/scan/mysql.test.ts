@@ -1,14 +1,13 @@
-import { describe, expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import { sqlOn } from "../../src/index.js";
-import { DATABASES } from "../support/databases.js";
+import { describeOnServers } from "../support/databases.js";
 import { eventually } from "../support/service.js";
 import { effectsTable, hoursFrom, ProbeScan, probeForTest } from "./probe.js";
 
-const SERVERS = DATABASES.filter(({ name }) => name !== "sqlite");
 const A_DAY_BACK = "2026-03-03T12:00:00Z";
 const lanesOf = (...types: string[]) => types.map((type) => ({ merchantId: "m1", type }));
 
-describe.skipIf(SERVERS.length === 0).each(SERVERS)("a scan on a $name server", (kind) => {
+describeOnServers("a scan on a $name server", (kind) => {
   it("records a window before it runs, and commits nothing of it once the task is cancelled", async () => {
     let open = () => {};
     const gate = new Promise<void>((resolve) => {
